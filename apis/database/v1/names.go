@@ -1,0 +1,55 @@
+package v1
+
+import "strconv"
+
+// MaxInstances is the most instances that a server can have. They are numbered from 1.
+const MaxInstances = 9
+
+const (
+	// RoleLabel holds the Role of a database pod.
+	RoleLabel = "windlass.dev/role"
+	// SwitchoverAnnotation asks for a switchover to the pod that it names, or to "any".
+	SwitchoverAnnotation = "database.windlass.dev/switchover-to"
+	// ForcePromotionAnnotation makes the pod that it names the primary, whatever commits that loses.
+	ForcePromotionAnnotation = "database.windlass.dev/promote-and-lose-commits"
+)
+
+// ServerName is the name of a Postgresql, from which the names of its children derive. No suffix is the
+// end of another, here or in any Windlass kind, so the names of two resources never collide.
+type ServerName string
+
+// Names returns the source of the children's names.
+func (p *Postgresql) Names() ServerName { return ServerName(p.Name) }
+
+// ReadWrite names the primary's Service and its EndpointSlice.
+func (n ServerName) ReadWrite() string { return string(n) + "-rw" }
+
+// ReadOnly names the standbys' Service.
+func (n ServerName) ReadOnly() string { return string(n) + "-ro" }
+
+// App names the Secret for applications.
+func (n ServerName) App() string { return string(n) + "-app" }
+
+// Authority names the Secret of the server's certificate authority.
+func (n ServerName) Authority() string { return string(n) + "-pg-ca" }
+
+// Agent names the agents' Secret, ServiceAccount, Role and RoleBinding.
+func (n ServerName) Agent() string { return string(n) + "-pg-agent" }
+
+// State names the ConfigMap that records which instance is the primary.
+func (n ServerName) State() string { return string(n) + "-pg-state" }
+
+// Budget names the PodDisruptionBudget.
+func (n ServerName) Budget() string { return string(n) + "-pg" }
+
+// Instance names an instance's pod and volume claim.
+func (n ServerName) Instance(number int) string { return string(n) + "-pg-" + strconv.Itoa(number) }
+
+// Instances returns the name of every instance that the server could have.
+func (n ServerName) Instances() []string {
+	names := make([]string, MaxInstances)
+	for i := range names {
+		names[i] = n.Instance(i + 1)
+	}
+	return names
+}
