@@ -1,0 +1,2 @@
+// Package journeys follows a user through each kind, on the cluster that has every component installed.
+package journeys
