@@ -8,7 +8,7 @@ ARGS :=
 export CONTEXT
 
 .NOTPARALLEL:
-.PHONY: help up down test e2e lint generate env run push deploy
+.PHONY: help up down test e2e lint generate env run push deploy undeploy
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9]+:.*## / {printf "  make %-9s %s\n", $$1, $$2}' Makefile
@@ -44,3 +44,6 @@ push: ## Build and publish a component's image: COMPONENT= IMG= [ARCH=]
 
 deploy: ## Install a component: COMPONENT= [CONTEXT= IMG= ARGS=]
 	@tools/deploy '$(COMPONENT)' '$(IMG)' $(ARGS)
+
+undeploy: ## Uninstall a component, and keep its resources and data: COMPONENT= [CONTEXT=]
+	@tools/undeploy '$(COMPONENT)'
