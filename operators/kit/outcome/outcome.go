@@ -98,6 +98,8 @@ func classify(err error) (stall *Problem, failure error, wait *Problem) { //noli
 		}
 		problem, isProblem := errors.AsType[*Problem](err)
 		switch {
+		case isProblem && errors.Unwrap(err) != nil:
+			visit(errors.Unwrap(err)) // It may wrap a join, whose first problem would hide the rest.
 		case !isProblem && failure == nil:
 			failure = err
 		case isProblem && problem.Stalled && stall == nil:

@@ -2,6 +2,7 @@
 package probe
 
 import (
+	"cmp"
 	"context"
 	"sync"
 	"time"
@@ -68,7 +69,7 @@ func (s *Set[T, R]) Sync(owner types.NamespacedName, targets ...T) map[T]R {
 	defer s.mu.Unlock()
 	previous, current, results := s.running[owner], map[T]*probe[R]{}, map[T]R{}
 	for _, target := range targets {
-		p := previous[target]
+		p := cmp.Or(previous[target], current[target])
 		if p == nil {
 			ctx, stop := context.WithCancel(s.ctx)
 			p = &probe[R]{stop: stop, poke: make(chan struct{}, 1)}

@@ -20,7 +20,7 @@ import (
 	"windlass.dev/operators/kit/startup"
 )
 
-// Running is a component started by Run.
+// Running is a component started by Run or Launch.
 type Running struct {
 	// Stop ends it and waits. The test's cleanup calls it too.
 	Stop func()
@@ -36,9 +36,15 @@ func (c *Cluster) Run(t *testing.T, chart string, component startup.Component, n
 	Must(t, err)
 	var role rbacv1.ClusterRole
 	Must(t, yaml.Unmarshal(content, &role))
+	return Launch(t, c.As(t, namespace, role.Rules...), component, startup.Options{Namespaces: []string{namespace}})
+}
 
+// Launch starts a component in this process, with the given connection and options. It serves no metrics.
+func Launch(t *testing.T, config *rest.Config, component startup.Component, options startup.Options) *Running {
+	t.Helper()
 	running := &Running{}
-	config := c.As(t, namespace, role.Rules...)
+	options.MetricsAddress = "0"
+	config = rest.CopyConfig(config)
 	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return writeLog{next, running} })
 	tune := component.Tune
 	component.Tune = func(options *ctrl.Options) {
@@ -49,7 +55,7 @@ func (c *Cluster) Run(t *testing.T, chart string, component startup.Component, n
 	}
 	ctx, cancel := context.WithCancel(context.Background())
 	ended := make(chan error, 1)
-	rt, err := startup.NewRuntime(ctx, config, component, startup.Options{Namespaces: []string{namespace}, MetricsAddress: "0"})
+	rt, err := startup.NewRuntime(ctx, config, component, options)
 	t.Cleanup(cancel)
 	Must(t, err)
 	go func() { ended <- rt.Start(ctx) }()
