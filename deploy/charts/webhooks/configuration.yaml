@@ -1,0 +1,25 @@
+# A plain file, so that integration tests load what is shipped. templates/configuration.yaml adds the release's
+# settings to each webhook. The service writes caBundle: one rendered here, even empty, would undo that at each upgrade.
+#
+# An outage must block as little as it can, so no rule names DELETE or a subresource (status, scale), and the
+# API server sends an update only if it changes a field that is checked.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingWebhookConfiguration
+metadata:
+  name: windlass
+webhooks:
+  - name: postgresqls.database.windlass.dev
+    admissionReviewVersions: [v1]
+    sideEffects: None
+    clientConfig:
+      service: {name: webhooks, path: /validate-database-windlass-dev-v1-postgresql}
+    rules:
+      - apiGroups: [database.windlass.dev]
+        apiVersions: [v1]
+        resources: [postgresqls]
+        operations: [CREATE, UPDATE]
+    matchConditions:
+      - name: new-or-another-storage-class
+        expression: >-
+          request.operation == 'CREATE' ||
+          object.spec.?storage.?storageClassName.orValue('') != oldObject.spec.?storage.?storageClassName.orValue('')

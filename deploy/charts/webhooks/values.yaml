@@ -1,0 +1,26 @@
+# The whole image reference. Empty means windlass.local/webhooks:<appVersion>.
+image: ""
+imagePullPolicy: IfNotPresent
+imagePullSecrets: []
+
+# The namespaces whose resources are checked, and the only ones in which the service may look for objects. Empty means all.
+namespaces: []
+
+# Every replica serves.
+replicas: 2
+
+# What becomes of a request that needs a check while no replica answers: Fail refuses it, Ignore admits it unchecked.
+failurePolicy: Fail
+
+logLevel: info
+logFormat: json
+extraArgs: []
+
+resources:
+  requests: {cpu: 10m, memory: 32Mi}
+  limits: {memory: 256Mi}
+
+nodeSelector: {}
+tolerations: []
+priorityClassName: ""
+podAnnotations: {}

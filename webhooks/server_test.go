@@ -1,0 +1,30 @@
+package webhooks
+
+import (
+	"context"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"sigs.k8s.io/controller-runtime/pkg/webhook"
+)
+
+// idleServer opens no socket, so that it can run on synctest's clock.
+type idleServer struct{ webhook.Server }
+
+func (idleServer) Start(ctx context.Context) error {
+	<-ctx.Done()
+	return nil
+}
+
+func TestTheServerOutlastsTheSignalByTheDrain(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		start := time.Now()
+		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+		defer cancel()
+		err := drainingServer{Server: idleServer{}, drain: 5 * time.Second}.Start(ctx)
+		if served := time.Since(start); err != nil || served != 65*time.Second {
+			t.Errorf("served for %s: %v", served, err)
+		}
+	})
+}
