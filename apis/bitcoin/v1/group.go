@@ -1,0 +1,20 @@
+// Package v1 holds the types of the bitcoin.windlass.dev API group.
+// +kubebuilder:object:generate=true
+// +groupName=bitcoin.windlass.dev
+package v1
+
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+)
+
+// GroupVersion identifies this API.
+var GroupVersion = schema.GroupVersion{Group: "bitcoin.windlass.dev", Version: "v1"}
+
+// AddToScheme registers the group's kinds.
+func AddToScheme(scheme *runtime.Scheme) error {
+	scheme.AddKnownTypes(GroupVersion, &BitcoinNetwork{}, &BitcoinNetworkList{})
+	metav1.AddToGroupVersion(scheme, GroupVersion)
+	return nil
+}
