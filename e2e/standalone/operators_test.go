@@ -1,0 +1,81 @@
+package standalone
+
+import (
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	bitcoinv1 "windlass.dev/apis/bitcoin/v1"
+	databasev1 "windlass.dev/apis/database/v1"
+	libraryv1 "windlass.dev/apis/library/v1"
+	"windlass.dev/e2e/harness"
+)
+
+// resourceName is the name in every manifest below.
+const resourceName = "solo"
+
+// operator says how to use one operator.
+type operator struct {
+	component string
+	group     string
+	resource  client.Object
+	// manifest has one %d. Each new number is a change that only a working operator can make Ready.
+	manifest string
+	// writeData, if set, stores something that readData returns.
+	writeData func(*harness.Scope)
+	readData  func(*harness.Scope) string
+}
+
+var operators = []operator{
+	{
+		component: "library",
+		group:     "library.windlass.dev",
+		resource:  &libraryv1.Book{},
+		manifest: `
+apiVersion: library.windlass.dev/v1
+kind: Book
+metadata: {name: solo}
+spec: {title: "Middlemarch, volume %d", author: Eliot}`,
+		readData: func(s *harness.Scope) string {
+			var book libraryv1.Book
+			s.Get(&book, resourceName)
+			return book.Spec.Author
+		},
+	},
+	{
+		component: "postgresql",
+		group:     "database.windlass.dev",
+		resource:  &databasev1.Postgresql{},
+		manifest: `
+apiVersion: database.windlass.dev/v1
+kind: Postgresql
+metadata: {name: solo}
+spec: {password: "password-%d"}`,
+		writeData: func(s *harness.Scope) { query(s, "create table kept as select gen_random_uuid() as id") },
+		readData:  func(s *harness.Scope) string { return query(s, "select id from kept") },
+	},
+	{
+		component: "bitcoin-network",
+		group:     "bitcoin.windlass.dev",
+		resource:  &bitcoinv1.BitcoinNetwork{},
+		manifest: `
+apiVersion: bitcoin.windlass.dev/v1
+kind: BitcoinNetwork
+metadata: {name: solo}
+spec: {nodes: %d}`,
+		// A chain that was lost and mined again would end in another block.
+		readData: func(s *harness.Scope) string {
+			var network bitcoinv1.BitcoinNetwork
+			s.Get(&network, resourceName)
+			return network.Status.BestBlockHash
+		},
+	},
+}
+
+func query(s *harness.Scope, statement string) string {
+	s.Helper()
+	var server databasev1.Postgresql
+	s.Get(&server, resourceName)
+	if server.Status.Active == nil {
+		s.Fatal("the server has no primary")
+	}
+	return s.Exec(server.Status.Active.Name, "psql", "--no-align", "--tuples-only", "--command", statement)
+}
