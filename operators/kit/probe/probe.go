@@ -4,6 +4,7 @@ package probe
 import (
 	"cmp"
 	"context"
+	"slices"
 	"sync"
 	"time"
 
@@ -92,11 +93,14 @@ func (s *Set[T, R]) Sync(owner types.NamespacedName, targets ...T) map[T]R {
 	return results
 }
 
-// Poke checks owner's targets again without waiting for the interval.
-func (s *Set[T, R]) Poke(owner types.NamespacedName) {
+// Poke checks the given targets of owner, or else all of them, again without waiting for the interval.
+func (s *Set[T, R]) Poke(owner types.NamespacedName, only ...T) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for _, p := range s.running[owner] {
+	for target, p := range s.running[owner] {
+		if len(only) > 0 && !slices.Contains(only, target) {
+			continue
+		}
 		select {
 		case p.poke <- struct{}{}:
 		default:

@@ -129,6 +129,20 @@ func TestPokeSkipsTheInterval(t *testing.T) {
 	})
 }
 
+func TestPokeCanNameItsTargets(t *testing.T) {
+	run(t, func(t *testing.T, f fixture) {
+		named, other := &gauge{}, &gauge{}
+		f.Sync(owner, named, other)
+		f.after(0)
+		named.value, other.value = 50, 50
+		f.Poke(owner, named)
+		f.after(0)
+		if got := f.Sync(owner, named, other); !maps.Equal(got, map[*gauge]int{named: 50, other: 0}) {
+			t.Errorf("got %v", got)
+		}
+	})
+}
+
 func TestEveryCheckerIsClosed(t *testing.T) {
 	run(t, func(t *testing.T, f fixture) {
 		a, b := &gauge{}, &gauge{}
