@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	autoscalingv1 "k8s.io/api/autoscaling/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -16,6 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
 
+	bitcoinv1 "windlass.dev/apis/bitcoin/v1"
 	databasev1 "windlass.dev/apis/database/v1"
 	"windlass.dev/operators/kit/children"
 	"windlass.dev/operators/kit/testenv"
@@ -138,12 +140,45 @@ func TestPostgresqlNames(t *testing.T) {
 	})
 }
 
+func bitcoinNetwork(namespace string) *bitcoinv1.BitcoinNetwork {
+	return &bitcoinv1.BitcoinNetwork{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: "net"}}
+}
+
+func TestBitcoinNetworkNames(t *testing.T) {
+	serve(t, cluster)
+	awaitChecks(t, cluster)
+	objects := []string{
+		"Service net-rpc", "Service net-btc", "Secret net-rpc", "Secret net-btc-ca", "Secret net-btc-faucet",
+		"Pod net-btc-0", "PersistentVolumeClaim net-btc-199",
+	}
+	own := namespaceWith(t, objects, "bitcoin-network", "net", "bitcoin-network-operator")
+	testenv.Must(t, cluster.Create(t.Context(), bitcoinNetwork(own)))
+
+	// These sort first, and push the claim that collides to the second page of a list.
+	var crowd []string
+	for i := range 500 {
+		crowd = append(crowd, fmt.Sprintf("PersistentVolumeClaim a-%d", i))
+	}
+	foreign := namespaceWith(t, append(crowd, objects...), "", "", "")
+	assertRefusal(t, cluster.Create(t.Context(), bitcoinNetwork(foreign)), collisions(objects)...)
+}
+
+func TestAFailedLookUpIsReported(t *testing.T) {
+	serve(t, cluster)
+	awaitChecks(t, cluster)
+	testenv.Must(t, cluster.Delete(t.Context(), &rbacv1.ClusterRoleBinding{ObjectMeta: metav1.ObjectMeta{Name: serviceRole}}))
+	awaitAnswer(t, cluster, "looking for a Secret in the way")
+	awaitAnswer(t, cluster, "listing StorageClasses")
+}
+
 func TestAnOutageBlocksOnlyWhatNeedsACheck(t *testing.T) {
 	r := serve(t, cluster)
 	awaitChecks(t, cluster)
 	server := postgresql(cluster.Namespace(t), "db", new(createStorageClass(t, "fast").Name))
 	server.Finalizers = []string{children.Finalizer}
 	testenv.Must(t, cluster.Create(t.Context(), server))
+	network := bitcoinNetwork(server.Namespace)
+	testenv.Must(t, cluster.Create(t.Context(), network))
 
 	r.Stop()
 	awaitAnswer(t, cluster, "failed calling webhook")
@@ -151,6 +186,8 @@ func TestAnOutageBlocksOnlyWhatNeedsACheck(t *testing.T) {
 		t.Errorf("another storage class: got %v, want it blocked", err)
 	}
 
+	testenv.Must(t, cluster.Patch(t.Context(), network, patch(`{"spec": {"nodes": 7}}`)))
+	testenv.Must(t, cluster.Delete(t.Context(), network))
 	testenv.Must(t, cluster.Status().Patch(t.Context(), server, patch(`{"status": {"pgPhase": "up"}}`)))
 	testenv.Must(t, cluster.SubResource("scale").Patch(t.Context(), server.DeepCopy(), patch(`{"spec": {"replicas": 3}}`),
 		client.WithSubResourceBody(&autoscalingv1.Scale{})))

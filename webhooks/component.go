@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	ctrl "sigs.k8s.io/controller-runtime"
 
+	bitcoinv1 "windlass.dev/apis/bitcoin/v1"
 	databasev1 "windlass.dev/apis/database/v1"
 	"windlass.dev/operators/kit/startup"
 	"windlass.dev/webhooks/internal/certificate"
@@ -24,7 +25,7 @@ func Component() startup.Component {
 	var listen listenOptions
 	return startup.Component{
 		Name:        "webhooks",
-		AddToScheme: []func(*runtime.Scheme) error{databasev1.AddToScheme},
+		AddToScheme: []func(*runtime.Scheme) error{databasev1.AddToScheme, bitcoinv1.AddToScheme},
 		Flags:       listen.register,
 		Tune: func(options *ctrl.Options) {
 			options.LeaderElection = false // Every replica serves, and each needs a certificate of its own.

@@ -17,6 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
+	bitcoinv1 "windlass.dev/apis/bitcoin/v1"
 	databasev1 "windlass.dev/apis/database/v1"
 	"windlass.dev/operators/kit/startup"
 	"windlass.dev/operators/kit/testenv"
@@ -34,7 +35,7 @@ const (
 var cluster *testenv.Cluster
 
 func TestMain(m *testing.M) {
-	testenv.Main(m, &cluster, []string{"postgresql"}, databasev1.AddToScheme)
+	testenv.Main(m, &cluster, []string{"postgresql", "bitcoin-network"}, databasev1.AddToScheme, bitcoinv1.AddToScheme)
 }
 
 // replica is one process of the service, on loopback.

@@ -23,3 +23,13 @@ webhooks:
         expression: >-
           request.operation == 'CREATE' ||
           object.spec.?storage.?storageClassName.orValue('') != oldObject.spec.?storage.?storageClassName.orValue('')
+  - name: bitcoinnetworks.bitcoin.windlass.dev
+    admissionReviewVersions: [v1]
+    sideEffects: None
+    clientConfig:
+      service: {name: webhooks, path: /validate-bitcoin-windlass-dev-v1-bitcoinnetwork}
+    rules:
+      - apiGroups: [bitcoin.windlass.dev]
+        apiVersions: [v1]
+        resources: [bitcoinnetworks]
+        operations: [CREATE]

@@ -27,7 +27,9 @@ func TestCertificatesAreRenewedBeforeTheyExpire(t *testing.T) {
 	testenv.Must(t, cluster.Create(t.Context(), configuration))
 	now := time.Now()
 	keeper := &Keeper{Namespace: cluster.Namespace(t), Now: func() time.Time { return now }, client: cluster}
-	trusted := func() error { return keeper.Trusted(httptest.NewRequestWithContext(t.Context(), "GET", "/readyz", nil)) }
+	trusted := func() error {
+		return keeper.Trusted(httptest.NewRequestWithContext(t.Context(), "GET", "/readyz", nil))
+	}
 
 	var firstBundle []byte
 	for quarter := range 4 * 12 {

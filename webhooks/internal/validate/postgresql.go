@@ -19,7 +19,7 @@ var (
 )
 
 type postgresql struct {
-	deletable[*databasev1.Postgresql]
+	admitChanges[*databasev1.Postgresql]
 	cluster client.Reader
 }
 
@@ -39,17 +39,17 @@ func (v postgresql) ValidateUpdate(ctx context.Context, old, server *databasev1.
 }
 
 // postgresqlChildren includes every instance that the server could have, so that scaling needs no check.
-func postgresqlChildren(names databasev1.ServerName) []child {
-	return slices.Concat(
-		named(service, names.ReadWrite(), names.ReadOnly()),
-		named(endpointSlice, names.ReadWrite()),
-		named(secret, names.App(), names.Authority(), names.Agent()),
-		named(serviceAccount, names.Agent()),
-		named(role, names.Agent()),
-		named(roleBinding, names.Agent()),
-		named(configMap, names.State()),
-		named(disruptionBudget, names.Budget()),
-		named(pod, names.Instances()...),
-		named(volumeClaim, names.Instances()...),
-	)
+func postgresqlChildren(names databasev1.ServerName) []children {
+	return []children{
+		{service, []string{names.ReadWrite(), names.ReadOnly()}},
+		{endpointSlice, []string{names.ReadWrite()}},
+		{secret, []string{names.App(), names.Authority(), names.Agent()}},
+		{serviceAccount, []string{names.Agent()}},
+		{role, []string{names.Agent()}},
+		{roleBinding, []string{names.Agent()}},
+		{configMap, []string{names.State()}},
+		{disruptionBudget, []string{names.Budget()}},
+		{pod, names.Instances()},
+		{volumeClaim, names.Instances()},
+	}
 }

@@ -3,6 +3,7 @@ package validate
 
 import (
 	"context"
+	"errors"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -10,6 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
+	bitcoinv1 "windlass.dev/apis/bitcoin/v1"
 	databasev1 "windlass.dev/apis/database/v1"
 )
 
@@ -17,7 +19,10 @@ import (
 func Setup(manager ctrl.Manager) error {
 	// Reads skip the cache, so that a check sees what the previous document of a kubectl apply created.
 	cluster := manager.GetAPIReader()
-	return ctrl.NewWebhookManagedBy(manager, &databasev1.Postgresql{}).WithValidator(postgresql{cluster: cluster}).Complete()
+	return errors.Join(
+		ctrl.NewWebhookManagedBy(manager, &databasev1.Postgresql{}).WithValidator(postgresql{cluster: cluster}).Complete(),
+		ctrl.NewWebhookManagedBy(manager, &bitcoinv1.BitcoinNetwork{}).WithValidator(bitcoinNetwork{cluster: cluster}).Complete(),
+	)
 }
 
 // refuse turns all that is wrong with an object into one answer, which kubectl prints a line per field.
@@ -28,7 +33,13 @@ func refuse(object client.Object, problems field.ErrorList) error {
 	return apierrors.NewInvalid(object.GetObjectKind().GroupVersionKind().GroupKind(), object.GetName(), problems)
 }
 
-// deletable completes a validator. The configuration sends it no deletion, and it would refuse none.
-type deletable[T client.Object] struct{}
+// admitChanges completes a validator by admitting every update and deletion.
+type admitChanges[T client.Object] struct{}
 
-func (deletable[T]) ValidateDelete(context.Context, T) (admission.Warnings, error) { return nil, nil }
+func (admitChanges[T]) ValidateUpdate(context.Context, T, T) (admission.Warnings, error) {
+	return nil, nil
+}
+
+func (admitChanges[T]) ValidateDelete(context.Context, T) (admission.Warnings, error) {
+	return nil, nil
+}

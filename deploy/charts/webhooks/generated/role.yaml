@@ -8,13 +8,18 @@ rules:
   - ""
   resources:
   - configmaps
-  - persistentvolumeclaims
-  - pods
   - secrets
   - serviceaccounts
   - services
   verbs:
   - get
+- apiGroups:
+  - ""
+  resources:
+  - persistentvolumeclaims
+  - pods
+  verbs:
+  - list
 - apiGroups:
   - admissionregistration.k8s.io
   resourceNames:
