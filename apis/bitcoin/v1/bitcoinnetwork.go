@@ -38,7 +38,7 @@ type BitcoinNetwork struct {
 	// +optional
 	Spec BitcoinNetworkSpec `json:"spec,omitzero"`
 	// Status is what the nodes answered over RPC.
-	// +kubebuilder:default={observedGeneration: -1}
+	// +kubebuilder:default={observedGeneration:-1}
 	// +optional
 	Status BitcoinNetworkStatus `json:"status,omitzero"`
 }

@@ -1,0 +1,246 @@
+package integration
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"syscall"
+	"testing"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"windlass.dev/operators/kit/reach"
+)
+
+const (
+	rpcPort = 18443
+	p2pPort = 18444
+)
+
+// kubelet runs the pods of one namespace as processes, with their own commands and arguments.
+// Folders stand for volumes, and loopback ports for pod addresses.
+type kubelet struct {
+	namespace, root string
+
+	mu      sync.Mutex
+	running map[string]*process
+	// held pods stay pending.
+	held map[string]bool
+}
+
+type process struct {
+	uid         types.UID
+	annotations map[string]string
+	addresses   map[int]string
+	group       int
+	ended       chan struct{}
+	restarts    int32
+}
+
+func startKubelet(t *testing.T, namespace string) *kubelet {
+	k := &kubelet{namespace: namespace, root: t.TempDir(), running: map[string]*process{}, held: map[string]bool{}}
+	var loop sync.WaitGroup
+	loop.Go(func() {
+		for ; t.Context().Err() == nil; time.Sleep(100 * time.Millisecond) {
+			if err := k.sync(t.Context()); client.IgnoreNotFound(err) != nil && t.Context().Err() == nil {
+				t.Log("kubelet:", err)
+			}
+		}
+	})
+	t.Cleanup(func() {
+		loop.Wait()
+		for _, p := range k.running {
+			p.kill()
+		}
+		if t.Failed() {
+			t.Log(k.logs())
+		}
+	})
+	return k
+}
+
+func (k *kubelet) sync(ctx context.Context) (err error) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	var pods corev1.PodList
+	var claims corev1.PersistentVolumeClaimList
+	if err := errors.Join(cluster.List(ctx, &pods, client.InNamespace(k.namespace)), cluster.List(ctx, &claims, client.InNamespace(k.namespace))); err != nil {
+		return err
+	}
+	live := map[string]types.UID{}
+	for _, pod := range pods.Items {
+		live[pod.Name] = pod.UID
+	}
+	for name, p := range k.running {
+		if live[name] != p.uid {
+			p.kill()
+			delete(k.running, name)
+		}
+	}
+	for _, claim := range claims.Items {
+		if claim.DeletionTimestamp != nil && k.running[claim.Name] == nil {
+			claim.Finalizers = nil
+			err = errors.Join(err, os.RemoveAll(k.volume(claim.Name)), cluster.Update(ctx, &claim))
+		}
+	}
+	for _, pod := range pods.Items {
+		if !k.held[pod.Name] {
+			err = errors.Join(err, k.syncPod(ctx, &pod))
+		}
+	}
+	return err
+}
+
+func (k *kubelet) syncPod(ctx context.Context, pod *corev1.Pod) error {
+	p := k.running[pod.Name]
+	// A real kubelet also mounts again every minute or two, which the operator must not wait for.
+	if p == nil || !maps.Equal(p.annotations, pod.Annotations) {
+		if err := k.mount(ctx, pod); err != nil {
+			return err
+		}
+	}
+	switch {
+	case p == nil:
+		p = &process{uid: pod.UID, restarts: -1, addresses: map[int]string{rpcPort: freeAddress(), p2pPort: freeAddress()}}
+	case p.alive():
+		p.annotations = pod.Annotations
+		return nil
+	default:
+		p.kill()
+	}
+	if err := k.start(pod, p); err != nil {
+		return err
+	}
+	k.running[pod.Name] = p
+	before := pod.DeepCopy()
+	pod.Status.Phase, pod.Status.PodIP = corev1.PodRunning, "127.0.0.1"
+	pod.Status.Conditions = []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionTrue}}
+	pod.Status.ContainerStatuses = []corev1.ContainerStatus{{Name: pod.Spec.Containers[0].Name, RestartCount: p.restarts}}
+	return cluster.Status().Patch(ctx, pod, client.MergeFrom(before))
+}
+
+func (k *kubelet) volume(claim string) string { return filepath.Join(k.root, "volumes", claim) }
+
+func (k *kubelet) secrets(pod *corev1.Pod) string {
+	return filepath.Join(k.root, "secrets", string(pod.UID))
+}
+
+func (k *kubelet) mount(ctx context.Context, pod *corev1.Pod) error {
+	err := errors.Join(os.MkdirAll(k.secrets(pod), 0o700), os.MkdirAll(k.volume(pod.Name), 0o700))
+	for _, volume := range pod.Spec.Volumes {
+		if claim := volume.PersistentVolumeClaim; claim != nil {
+			err = errors.Join(err, cluster.Get(ctx, client.ObjectKey{Namespace: k.namespace, Name: claim.ClaimName}, &corev1.PersistentVolumeClaim{}))
+			continue
+		}
+		for _, source := range volume.Projected.Sources {
+			var secret corev1.Secret
+			if err := cluster.Get(ctx, client.ObjectKey{Namespace: k.namespace, Name: source.Secret.Name}, &secret); err != nil {
+				return err
+			}
+			for _, item := range source.Secret.Items {
+				path := filepath.Join(k.secrets(pod), item.Path)
+				err = errors.Join(err, os.WriteFile(path+".new", secret.Data[item.Key], 0o600), os.Rename(path+".new", path))
+			}
+		}
+	}
+	return err
+}
+
+func (k *kubelet) start(pod *corev1.Pod, p *process) error {
+	container := pod.Spec.Containers[0]
+	onHost := strings.NewReplacer("$(POD_UID)", string(pod.UID), "$(POD_IP)", "127.0.0.1",
+		"=/data", "="+k.volume(pod.Name), "=/secrets", "="+k.secrets(pod),
+		fmt.Sprint(":", rpcPort), p.addresses[rpcPort], fmt.Sprint(":", p2pPort), p.addresses[p2pPort])
+	command := exec.Command(filepath.Join(programs, container.Command[0]), "--btcd="+filepath.Join(programs, "btcd"), "--btcd-address="+freeAddress())
+	for _, argument := range container.Args {
+		command.Args = append(command.Args, onHost.Replace(argument))
+	}
+	log, err := os.OpenFile(filepath.Join(k.root, pod.Name+".log"), os.O_CREATE|os.O_APPEND|os.O_WRONLY, 0o600)
+	if err != nil {
+		return err
+	}
+	defer log.Close()
+	command.Stdout, command.Stderr, command.SysProcAttr = log, log, &syscall.SysProcAttr{Setpgid: true}
+	if err := command.Start(); err != nil {
+		return err
+	}
+	ended := make(chan struct{})
+	go func() { _ = command.Wait(); close(ended) }()
+	p.group, p.ended, p.annotations = command.Process.Pid, ended, pod.Annotations
+	p.restarts++
+	return nil
+}
+
+func (p *process) alive() bool {
+	select {
+	case <-p.ended:
+		return false
+	default:
+		return true
+	}
+}
+
+func (p *process) kill() {
+	_ = syscall.Kill(-p.group, syscall.SIGKILL)
+	<-p.ended
+}
+
+// signal sends a signal to both programs of each pod, before any of them can be restarted.
+func (k *kubelet) signal(signal syscall.Signal, pods ...string) (err error) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	for _, pod := range pods {
+		err = errors.Join(err, syscall.Kill(-k.running[pod].group, signal))
+	}
+	return err
+}
+
+func (k *kubelet) hold(pod string, held bool) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	k.held[pod] = held
+}
+
+// open is a reach.Opener.
+func (k *kubelet) open(_ context.Context, port reach.Port) (string, func(), error) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	if p := k.running[port.Pod]; p != nil {
+		return p.addresses[port.Number], func() {}, nil
+	}
+	return "", nil, fmt.Errorf("pod %s is not running", port.Pod)
+}
+
+func (k *kubelet) logs() string {
+	var all strings.Builder
+	paths, _ := filepath.Glob(filepath.Join(k.root, "*.log"))
+	for _, path := range paths {
+		content, _ := os.ReadFile(path)
+		fmt.Fprintf(&all, "\n%s:\n%s", filepath.Base(path), content)
+	}
+	return all.String()
+}
+
+var firstPort, portsTaken = 20000 + rand.Int32N(10000), atomic.Int32{}
+
+// freeAddress stays below the ephemeral ports, which an outgoing connection could take before the node listens.
+func freeAddress() string {
+	for {
+		address := fmt.Sprint("127.0.0.1:", firstPort+portsTaken.Add(1))
+		if listener, err := net.Listen("tcp", address); err == nil && listener.Close() == nil {
+			return address
+		}
+	}
+}

@@ -1,0 +1,121 @@
+package controller
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+	ctrl "sigs.k8s.io/controller-runtime"
+
+	"windlass.dev/operators/bitcoin-network/internal/rpc"
+	"windlass.dev/operators/kit/pki"
+	"windlass.dev/operators/kit/probe"
+	"windlass.dev/operators/kit/reach"
+)
+
+type probes = probe.Set[target, answer]
+
+// target is one run of one node, and the way in.
+type target struct {
+	namespace, pod, ip string
+	uid                types.UID
+	restarts           int32
+	credentials        rpc.Credentials
+}
+
+func (t target) port(number int) reach.Port {
+	return reach.Port{Namespace: t.namespace, Pod: t.pod, IP: t.ip, Number: number}
+}
+
+func (t target) endpoint(address string) rpc.Endpoint {
+	return rpc.Endpoint{Address: address, Credentials: t.credentials}
+}
+
+// answer is the result of one probe.
+type answer struct {
+	// view is nil if the node did not answer.
+	view *rpc.View
+	// problem then says why, in words that stay the same from probe to probe.
+	problem string
+	// outdated means that the node has other credentials or another authority than the RPC Secret.
+	outdated bool
+}
+
+func (a answer) differs(b answer) bool {
+	if a.view == nil || b.view == nil {
+		return a != b
+	}
+	return a.view.Tip.Hash != b.view.Tip.Hash || !slices.Equal(a.view.Peers, b.view.Peers)
+}
+
+func newProbes(open reach.Opener) *probes {
+	return probe.NewSet(probe.Config[target, answer]{
+		New:     func(node target) probe.Checker[answer] { return &checker{target: node, open: open} },
+		Timeout: 3 * time.Second,
+		Interval: func(latest answer) time.Duration {
+			if latest.view == nil && !latest.outdated {
+				return 200 * time.Millisecond // A refused connection costs little, and a node that starts is wired sooner.
+			}
+			return time.Second
+		},
+		Differs: answer.differs,
+	})
+}
+
+type checker struct {
+	target target
+	open   reach.Opener
+
+	address string
+	release func()
+	tip     rpc.Tip
+}
+
+func (c *checker) Check(ctx context.Context) answer {
+	view, err := c.observe(ctx)
+	if err == nil {
+		c.tip = view.Tip
+		return answer{view: &view}
+	}
+	c.Close()
+	ctrl.LoggerFrom(ctx).V(1).Info("A probe failed", "namespace", c.target.namespace, "pod", c.target.pod, "error", err.Error())
+	if errors.Is(err, rpc.ErrRefused) {
+		return answer{problem: "does not have the current credentials yet", outdated: true}
+	}
+	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {
+		return answer{problem: "does not have a certificate from the current authority yet", outdated: true}
+	}
+	return answer{problem: "does not answer RPC calls"}
+}
+
+func (c *checker) observe(ctx context.Context) (rpc.View, error) {
+	if c.release == nil {
+		if err := c.connect(ctx); err != nil {
+			return rpc.View{}, err
+		}
+	}
+	return c.target.endpoint(c.address).Observe(ctx, c.tip)
+}
+
+// connect tries a handshake, because rpcclient answers a failed one by retrying in silence.
+func (c *checker) connect(ctx context.Context) (err error) {
+	if c.address, c.release, err = c.open(ctx, c.target.port(rpcPort)); err != nil {
+		return err
+	}
+	dialer := tls.Dialer{Config: &tls.Config{RootCAs: pki.Pool([]byte(c.target.credentials.Authority)), MinVersion: tls.VersionTLS12}}
+	connection, err := dialer.DialContext(ctx, "tcp", c.address)
+	if err != nil {
+		return err
+	}
+	return connection.Close()
+}
+
+func (c *checker) Close() {
+	if c.release != nil {
+		c.release()
+		c.release = nil
+	}
+}

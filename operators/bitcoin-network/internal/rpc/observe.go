@@ -1,0 +1,98 @@
+package rpc
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/btcsuite/btcd/btcjson"
+	"github.com/btcsuite/btcd/chainhash/v2"
+	"github.com/btcsuite/btcd/rpcclient"
+)
+
+// Tip is a node's best block.
+type Tip struct {
+	Hash   chainhash.Hash
+	Height int32
+	Time   time.Time
+}
+
+// Peer is one connection of a node.
+type Peer struct {
+	// Connection is the node's own number for it.
+	Connection int32
+	// Identity is the comment in the peer's user agent. Unlike its address, it passes through NAT and proxies.
+	Identity string
+	Inbound  bool
+	// SyncSource marks the one peer that the node downloads a chain from.
+	SyncSource bool
+}
+
+// View is what a node says of itself.
+type View struct {
+	Tip Tip
+	// Peers are in the order in which they connected.
+	Peers []Peer
+}
+
+// Sees reports whether the node has a connection to the given peer.
+func (v View) Sees(identity string) bool {
+	return slices.ContainsFunc(v.Peers, func(peer Peer) bool { return peer.Identity == identity })
+}
+
+// Observe asks the node for its tip and peers. It takes one request if the tip is still known, else two.
+func (e Endpoint) Observe(ctx context.Context, known Tip) (View, error) {
+	view, err := exchange(ctx, e, func(client *rpcclient.Client) func() (View, error) {
+		best, peers := client.GetBestBlockHashAsync(), client.GetPeerInfoAsync()
+		return func() (View, error) {
+			hash, err := best.Receive()
+			if err != nil {
+				return View{}, err
+			}
+			infos, err := peers.Receive()
+			return View{Tip: Tip{Hash: *hash}, Peers: peersIn(infos)}, err
+		}
+	})
+	if err != nil {
+		return View{}, err
+	}
+	if view.Tip.Hash == known.Hash {
+		view.Tip = known
+		return view, nil
+	}
+	header, err := exchange(ctx, e, func(client *rpcclient.Client) func() (*btcjson.GetBlockHeaderVerboseResult, error) {
+		return client.GetBlockHeaderVerboseAsync(new(view.Tip.Hash)).Receive
+	})
+	if err != nil {
+		return View{}, err
+	}
+	return View{Tip: Tip{Hash: view.Tip.Hash, Height: header.Height, Time: time.Unix(header.Time, 0)}, Peers: view.Peers}, nil
+}
+
+func peersIn(infos []btcjson.GetPeerInfoResult) []Peer {
+	var peers []Peer
+	for _, info := range infos {
+		_, comment, _ := strings.Cut(info.SubVer, "(")
+		identity, _, _ := strings.Cut(comment, ")")
+		peers = append(peers, Peer{Connection: info.ID, Identity: identity, Inbound: info.Inbound, SyncSource: info.SyncNode})
+	}
+	slices.SortFunc(peers, func(a, b Peer) int { return cmp.Compare(a.Connection, b.Connection) })
+	return peers
+}
+
+// Dial makes the node try once to connect to a peer. A permanent peer would come back after its removal.
+func (e Endpoint) Dial(ctx context.Context, address string) error {
+	return command(ctx, e, func(client *rpcclient.Client) func() error {
+		return client.AddNodeAsync(address, rpcclient.ANOneTry).Receive
+	})
+}
+
+// Disconnect closes one of the node's connections.
+func (e Endpoint) Disconnect(ctx context.Context, peer Peer) error {
+	return command(ctx, e, func(client *rpcclient.Client) func() error {
+		return client.NodeAsync(btcjson.NDisconnect, strconv.Itoa(int(peer.Connection)), nil).Receive
+	})
+}
