@@ -35,7 +35,7 @@ type Postgresql struct {
 
 	// status is what SQL queries found.
 	// +optional
-	// +kubebuilder:default={observedGeneration: -1, pgPhase: pending}
+	// +kubebuilder:default={observedGeneration:-1,pgPhase:pending}
 	Status PostgresqlStatus `json:"status,omitzero"`
 }
 
@@ -49,7 +49,7 @@ type PostgresqlList struct {
 
 // PostgresqlSpec is the server that is wanted.
 // +kubebuilder:validation:XValidation:rule="!has(self.defaultUser) || !has(self.defaultuser) || self.defaultUser == self.defaultuser",message="defaultUser and defaultuser are two spellings of one field; give one"
-// +kubebuilder:validation:XValidation:rule="self.?defaultUser.orValue(self.?defaultuser.orValue('app')) == oldSelf.?defaultUser.orValue(oldSelf.?defaultuser.orValue('app'))",message="defaultUser cannot change, since it names the database that holds the data"
+// +kubebuilder:validation:XValidation:rule="(has(self.defaultUser) ? self.defaultUser : has(self.defaultuser) ? self.defaultuser : 'app') == (has(oldSelf.defaultUser) ? oldSelf.defaultUser : has(oldSelf.defaultuser) ? oldSelf.defaultuser : 'app')",message="defaultUser cannot change, since it names the database that holds the data"
 // +kubebuilder:validation:XValidation:rule="!has(self.password) || !has(self.passwordSecret)",message="give password or passwordSecret, not both"
 type PostgresqlSpec struct {
 	// defaultUser is the role that applications log in as. It owns a database of the same name, and is no

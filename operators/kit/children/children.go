@@ -54,12 +54,26 @@ func Apply[T any, O object[T], C Configuration[C]](
 	if err != nil {
 		return err
 	}
-	desired.WithLabels(w.Kind.For(owner.GetName())).WithOwnerReferences(metav1ac.OwnerReference().
+	desired.WithOwnerReferences(metav1ac.OwnerReference().
 		WithAPIVersion(reference.APIVersion).WithKind(reference.Kind).WithName(reference.Name).
 		WithUID(reference.UID).WithController(true))
+	return apply(ctx, w, owner, desired, extract, w.Find)
+}
 
+// ApplyKept is Apply for an object that outlives the resource, and so has no owner reference.
+func ApplyKept[T any, O object[T], C Configuration[C]](
+	ctx context.Context, w Writer, owner client.Object, desired C, extract func(O, string) (C, error),
+) error {
+	return apply(ctx, w, owner, desired, extract, w.FindKept)
+}
+
+func apply[T any, O object[T], C Configuration[C]](
+	ctx context.Context, w Writer, owner client.Object, desired C, extract func(O, string) (C, error),
+	find func(context.Context, client.Object, string, client.Object) (bool, error),
+) error {
+	desired.WithLabels(w.Kind.For(owner.GetName()))
 	live := O(new(T))
-	found, err := w.Find(ctx, owner, *desired.GetName(), live)
+	found, err := find(ctx, owner, *desired.GetName(), live)
 	if err != nil {
 		return err
 	}

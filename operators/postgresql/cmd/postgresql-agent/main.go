@@ -1,0 +1,71 @@
+// Command postgresql-agent is PID 1 of a database pod. "install DIR" copies it into the pod; "run" runs the instance.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"io"
+	"log/slog"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"syscall"
+
+	"windlass.dev/operators/postgresql/internal/agent"
+	"windlass.dev/operators/postgresql/internal/contract"
+)
+
+func main() {
+	slog.SetDefault(slog.New(slog.NewJSONHandler(os.Stderr, nil)))
+	err := errors.New("usage: postgresql-agent install DIR | run FLAGS")
+	switch args := os.Args[1:]; {
+	case len(args) == 2 && args[0] == "install":
+		err = install(args[1])
+	case len(args) > 0 && args[0] == "run":
+		err = run(args[1:])
+	}
+	if err != nil {
+		slog.Error("Stopped", "error", err)
+		os.Exit(1)
+	}
+}
+
+func run(args []string) error {
+	var o agent.Options
+	flags := flag.NewFlagSet("run", flag.ExitOnError)
+	flags.StringVar((*string)(&o.Server), "server", "", "name of the Postgresql")
+	flags.IntVar(&o.Instance, "instance", 0, "number of this instance")
+	flags.StringVar(&o.VolumeDir, "volume", "", "directory of the persistent volume")
+	flags.StringVar(&o.RunDir, "run-dir", "", "directory for the socket, keys and configuration")
+	flags.StringVar(&o.Kubeconfig, "kubeconfig", "", "kubeconfig file, for running outside a pod")
+	flags.StringVar(&o.Listen, "listen", "", "the one address to listen and be reached on (default all, reached on POD_IP)")
+	flags.IntVar(&o.PostgresPort, "postgres-port", contract.PostgresPort, "PostgreSQL's port")
+	flags.IntVar(&o.AgentPort, "agent-port", contract.AgentPort, "port for peers and the operator")
+	flags.IntVar(&o.HealthPort, "health-port", contract.HealthPort, "port for the kubelet's probes")
+	_ = flags.Parse(args) // It exits on an error.
+	o.Namespace, o.PodUID, o.PodIP, o.Node = os.Getenv("POD_NAMESPACE"), os.Getenv("POD_UID"), os.Getenv("POD_IP"), os.Getenv("NODE_NAME")
+
+	// The official images stop with SIGINT.
+	leaving, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGINT)
+	defer stop()
+	return agent.Run(leaving, o)
+}
+
+func install(directory string) error {
+	self, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	source, err := os.Open(self)
+	if err != nil {
+		return err
+	}
+	defer source.Close()
+	target, err := os.OpenFile(filepath.Join(directory, "postgresql-agent"), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o755)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(target, source)
+	return errors.Join(err, target.Close())
+}

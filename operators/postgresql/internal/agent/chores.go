@@ -1,0 +1,125 @@
+package agent
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"log/slog"
+	"maps"
+	"slices"
+	"time"
+
+	databasev1 "windlass.dev/apis/database/v1"
+	"windlass.dev/operators/postgresql/internal/contract"
+	"windlass.dev/operators/postgresql/internal/protocol"
+)
+
+const (
+	choreInterval = 2 * time.Second
+	choreLimit    = 3 * time.Second
+)
+
+// chores is the state of the upkeep that the protocol has no say in.
+type chores struct {
+	// secret is the last one taken up, and reloaded whether the running server has it.
+	secret   *secret
+	settings contract.Settings
+	reloaded bool
+	dueAt    time.Duration
+	// involved are the instances that have a slot here.
+	involved []int
+
+	applied, refusal string
+	pendingRestart   bool
+	slots            map[int]protocol.LSN
+	oldestLSN        protocol.LSN
+}
+
+// takeUpSettings hands new certificates and parameters to the server, and reports whether there are any yet.
+func (a *agent) takeUpSettings(ctx context.Context) bool {
+	c, latest := &a.chores, a.inbox.secret.Load()
+	if latest == c.secret {
+		return c.secret != nil
+	}
+	var settings contract.Settings
+	if err := json.Unmarshal(latest.settings, &settings); err != nil {
+		slog.Warn("Ignoring unreadable settings", "error", err)
+		a.inbox.secret.CompareAndSwap(latest, c.secret)
+		return c.secret != nil
+	}
+	c.secret, c.settings, c.reloaded, c.dueAt, c.refusal = latest, settings, false, 0, ""
+	a.server.SetCredentials(latest.authority, latest.identity)
+	err := a.server.SetParameters(ctx, settings.Parameters, settings.VolumeBytes)
+	if err != nil {
+		c.refusal = err.Error()
+		err = a.server.SetParameters(ctx, a.volume.Parameters, settings.VolumeBytes)
+	} else if !maps.Equal(a.volume.Parameters, settings.Parameters) {
+		err = a.volume.update(func(s *volumeState) { s.Parameters = settings.Parameters })
+	}
+	if err != nil {
+		slog.Warn("Could not keep the last good parameters", "error", err)
+	}
+	return true
+}
+
+func (a *agent) doChores(ctx context.Context, w protocol.World) {
+	c := &a.chores
+	answers := w.Server.Mode == protocol.Primary || w.Server.Mode == protocol.Standby
+	due := w.Now >= c.dueAt || !slices.Equal(c.involved, a.otherInstances(w.Stored))
+	if !answers || !due || w.Server.Hung > 0 || w.Stored.Electing {
+		return
+	}
+	c.dueAt, c.involved = w.Now+choreInterval, a.otherInstances(w.Stored)
+	ctx, interrupt := a.interruptible(ctx, w)
+	defer interrupt()
+	ctx, cancel := context.WithTimeout(ctx, choreLimit)
+	defer cancel()
+
+	var err error
+	if !c.reloaded {
+		err = a.server.Reload(ctx)
+		c.reloaded = err == nil
+	}
+	if a.promoted {
+		err = errors.Join(err, a.tendPrimary(ctx, w))
+	} else {
+		err = errors.Join(err, a.tendStandby(ctx, w))
+	}
+	pending, pendingErr := a.server.PendingRestart(ctx)
+	if err = errors.Join(err, pendingErr); err != nil {
+		slog.Warn("Upkeep failed", "error", err)
+		return
+	}
+	c.applied, c.pendingRestart = contract.Digest(c.secret.settings), pending
+	a.inbox.wake()
+}
+
+// tendPrimary keeps what standbys and applications need in order to connect.
+func (a *agent) tendPrimary(ctx context.Context, w protocol.World) error {
+	c := &a.chores
+	slots, slotsErr := a.server.KeepSlots(ctx, a.otherInstances(w.Stored), nil)
+	oldest, walErr := a.server.WAL().Oldest()
+	c.slots, c.oldestLSN = slots, oldest
+	return errors.Join(slotsErr, walErr, a.server.EnsureRoles(ctx, c.settings.User, c.settings.Verifier))
+}
+
+// tendStandby keeps as much WAL for the others as the primary does, in case it is promoted.
+func (a *agent) tendStandby(ctx context.Context, w protocol.World) error {
+	a.chores.slots = nil
+	advanceTo := map[int]protocol.LSN{}
+	if leader, ok := w.Leader(); ok {
+		maps.Copy(advanceTo, a.inbox.slotsOf(leader.Member.Instance))
+		advanceTo[leader.Member.Instance] = w.Server.LSN
+	}
+	_, err := a.server.KeepSlots(ctx, a.otherInstances(w.Stored), advanceTo)
+	return err
+}
+
+func (a *agent) otherInstances(record protocol.Record) (instances []int) {
+	for instance := 1; instance <= databasev1.MaxInstances; instance++ {
+		if instance != a.Instance && record.Involves(instance) {
+			instances = append(instances, instance)
+		}
+	}
+	return instances
+}

@@ -1,0 +1,83 @@
+// Package controller reconciles Postgresql objects. It gives each server its pods, volumes, Services and credentials,
+// and reports what SQL finds. Which instance is the primary is for the agents to decide.
+package controller
+
+import (
+	"context"
+	"errors"
+	"flag"
+
+	corev1 "k8s.io/api/core/v1"
+	discoveryv1 "k8s.io/api/discovery/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+
+	databasev1 "windlass.dev/apis/database/v1"
+	"windlass.dev/operators/kit/children"
+	"windlass.dev/operators/kit/labels"
+	"windlass.dev/operators/kit/reach"
+	"windlass.dev/operators/kit/secretref"
+	"windlass.dev/operators/kit/startup"
+	"windlass.dev/operators/postgresql/internal/inspect"
+)
+
+// The operator can grant an agent only rights that it holds itself, hence update on EndpointSlices and patch on pods.
+// +kubebuilder:rbac:groups=database.windlass.dev,resources=postgresqls,verbs=get;list;watch;patch
+// +kubebuilder:rbac:groups=database.windlass.dev,resources=postgresqls/status,verbs=update
+// +kubebuilder:rbac:groups="",resources=pods;persistentvolumeclaims;services,verbs=get;list;watch;create;patch;delete
+// +kubebuilder:rbac:groups="",resources=configmaps,verbs=get;list;watch;create;update;patch;delete
+// +kubebuilder:rbac:groups="",resources=secrets;serviceaccounts,verbs=get;list;watch;create;patch
+// +kubebuilder:rbac:groups=rbac.authorization.k8s.io,resources=roles;rolebindings,verbs=get;list;watch;create;patch
+// +kubebuilder:rbac:groups=discovery.k8s.io,resources=endpointslices,verbs=get;list;watch;create;update;patch
+// +kubebuilder:rbac:groups=policy,resources=poddisruptionbudgets,verbs=get;list;watch;create;patch;delete
+// +kubebuilder:rbac:groups=events.k8s.io,resources=events,verbs=create;patch
+
+var kind = labels.Kind{Name: "postgresql", Operator: "postgresql-operator"}
+
+// Component returns the operator. Its flags fill images.
+func Component(images *Images) startup.Component {
+	kinds := []client.Object{
+		&corev1.Pod{}, &corev1.PersistentVolumeClaim{}, &corev1.Service{}, &corev1.ConfigMap{}, &corev1.Secret{},
+		&corev1.ServiceAccount{}, &rbacv1.Role{}, &rbacv1.RoleBinding{}, &discoveryv1.EndpointSlice{}, &policyv1.PodDisruptionBudget{},
+	}
+	return startup.Component{
+		Name:        kind.Operator,
+		AddToScheme: []func(*runtime.Scheme) error{databasev1.AddToScheme},
+		Children:    kinds,
+		Flags: func(flags *flag.FlagSet) {
+			flags.StringVar(&images.Agent, "agent-image", "", "this operator's own image, from which database pods copy the agent")
+			flags.StringVar(&images.Postgres17, "postgres-17-image", "postgres:17-trixie", "image of new PostgreSQL 17 servers")
+			flags.StringVar(&images.Postgres18, "postgres-18-image", "postgres:18-trixie", "image of new PostgreSQL 18 servers")
+		},
+		Setup: func(ctx context.Context, rt *startup.Runtime) error { return setUp(ctx, rt, *images, kinds) },
+	}
+}
+
+func setUp(ctx context.Context, rt *startup.Runtime, images Images, kinds []client.Object) error {
+	if images.Agent == "" {
+		return errors.New("--agent-image is required")
+	}
+	r := &reconciler{
+		Writer: children.NewWriter(rt, kind), images: images, events: rt.GetEventRecorder(rt.Name),
+		probes: inspect.NewProbes(reach.New(rt.GetConfig(), rt.Options.PortForward)),
+	}
+	passwords, err := secretref.Watch(ctx, rt, &databasev1.Postgresql{}, &databasev1.PostgresqlList{},
+		func(pg *databasev1.Postgresql) string { return pg.Spec.PasswordSecret })
+	if err != nil {
+		return err
+	}
+	builder := ctrl.NewControllerManagedBy(rt).For(&databasev1.Postgresql{}).WatchesRawSource(passwords).WatchesRawSource(r.probes)
+	for _, child := range kinds {
+		// By label, because volume claims and the state outlive their Postgresql and so have no owner.
+		builder = builder.Watches(child, handler.EnqueueRequestsFromMapFunc(labelledServer))
+	}
+	return builder.Complete(r)
+}
+
+func labelledServer(_ context.Context, child client.Object) []ctrl.Request {
+	return []ctrl.Request{{NamespacedName: client.ObjectKey{Namespace: child.GetNamespace(), Name: child.GetLabels()[labels.Instance]}}}
+}

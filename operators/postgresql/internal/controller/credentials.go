@@ -1,0 +1,121 @@
+package controller
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	corev1 "k8s.io/api/core/v1"
+	corev1ac "k8s.io/client-go/applyconfigurations/core/v1"
+
+	"windlass.dev/operators/kit/children"
+	"windlass.dev/operators/kit/outcome"
+	"windlass.dev/operators/kit/pki"
+	"windlass.dev/operators/kit/secretref"
+	"windlass.dev/operators/postgresql/internal/contract"
+	"windlass.dev/operators/postgresql/internal/scram"
+)
+
+const maxPasswordBytes = 4000
+
+// ensureCredentials keeps the server's authority, the applications' Secret and the agents' Secret.
+// While the password cannot be had, the old one stays and everything else carries on.
+func (r *reconciler) ensureCredentials(ctx context.Context, s *server) error {
+	authority, err := r.Authority(ctx, s.Postgresql, s.Names().Authority())
+	if err != nil {
+		return err
+	}
+	s.authority = authority
+	password, err := r.ensureAppSecret(ctx, s)
+	return errors.Join(err, r.ensureAgentSecret(ctx, s, password))
+}
+
+func (r *reconciler) ensureAppSecret(ctx context.Context, s *server) (password string, err error) {
+	var live corev1.Secret
+	if _, err := r.Find(ctx, s.Postgresql, s.Names().App(), &live); err != nil {
+		return "", err
+	}
+	if password, err = r.choosePassword(ctx, s, string(live.Data["password"])); err != nil {
+		return "", err
+	}
+	user, host := s.Spec.User(), s.Names().ReadWrite()+"."+s.Namespace+".svc"
+	secret := corev1ac.Secret(s.Names().App(), s.Namespace).WithData(map[string][]byte{
+		"uri": []byte(connectionURI(user, password, host)), "username": []byte(user), "password": []byte(password), "dbname": []byte(user),
+		"host": []byte(host), "port": []byte(strconv.Itoa(contract.PostgresPort)), contract.AuthorityKey: s.authority.Cert,
+	})
+	if err := children.Apply(ctx, r.Writer, s.Postgresql, secret, corev1ac.ExtractSecret); err != nil {
+		return "", err
+	}
+	return password, nil
+}
+
+func (r *reconciler) choosePassword(ctx context.Context, s *server, current string) (string, error) {
+	switch {
+	case s.Spec.Password != "":
+		return s.Spec.Password, nil
+	case s.Spec.PasswordSecret == "" && current != "":
+		return current, nil
+	case s.Spec.PasswordSecret == "":
+		return rand.Text(), nil
+	}
+	values, err := secretref.Read(ctx, r.Uncached, s.Namespace, s.Spec.PasswordSecret, "password")
+	if err != nil {
+		return "", err
+	}
+	if password := values[0]; len(password) > maxPasswordBytes || !utf8.ValidString(password) || strings.ContainsRune(password, 0) {
+		return "", outcome.Stall("PasswordUnusable",
+			"the password in Secret %s must be UTF-8 text of at most %d bytes, with no NUL character", s.Spec.PasswordSecret, maxPasswordBytes)
+	}
+	return values[0], nil
+}
+
+// connectionURI escapes all but letters, digits and -._~, since drivers disagree on what else may stand bare.
+func connectionURI(user, password, host string) string {
+	escape := func(text string) string { return strings.ReplaceAll(url.QueryEscape(text), "+", "%20") }
+	return fmt.Sprintf("postgresql://%s:%s@%s:%d/%[1]s?sslmode=require", escape(user), escape(password), host, contract.PostgresPort)
+}
+
+func (r *reconciler) ensureAgentSecret(ctx context.Context, s *server, password string) error {
+	var live corev1.Secret
+	if _, err := r.Find(ctx, s.Postgresql, s.Names().Agent(), &live); err != nil {
+		return err
+	}
+	var previous contract.Settings
+	_ = json.Unmarshal(live.Data[contract.SettingsKey], &previous) // Without it, a new verifier is made.
+	settings := contract.Settings{
+		User: s.Spec.User(), Verifier: previous.Verifier, Parameters: map[string]string{}, VolumeBytes: s.Spec.Storage.Size.Value(),
+	}
+	for name, value := range s.Spec.Parameters {
+		settings.Parameters[name] = string(value)
+	}
+	identity, err := s.authority.EnsureLeaf(children.PairIn(&live), serverIdentity(s), time.Now())
+	if err == nil && password != "" {
+		settings.Verifier, err = scram.Verifier(password, previous.Verifier)
+	}
+	if err != nil {
+		return err
+	}
+	encoded := contract.Encode(settings)
+	s.settings, s.login = contract.Digest(encoded), contract.Digest([]byte(settings.Verifier))
+	return children.Apply(ctx, r.Writer, s.Postgresql, corev1ac.Secret(s.Names().Agent(), s.Namespace).WithData(map[string][]byte{
+		contract.SettingsKey: encoded, contract.AuthorityKey: s.authority.Cert,
+		corev1.TLSCertKey: identity.Cert, corev1.TLSPrivateKeyKey: identity.Key,
+	}), corev1ac.ExtractSecret)
+}
+
+// serverIdentity lets sslmode=verify-full work through either Service, and through a forwarded port.
+func serverIdentity(s *server) pki.Identity {
+	identity := pki.Identity{CommonName: contract.ReplicationRole, Hosts: []string{"localhost", "127.0.0.1"}}
+	for _, service := range []string{s.Names().ReadWrite(), s.Names().ReadOnly()} {
+		qualified := service + "." + s.Namespace
+		identity.Hosts = append(identity.Hosts, service, qualified, qualified+".svc", qualified+".svc.cluster.local")
+	}
+	return identity
+}

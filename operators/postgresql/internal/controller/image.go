@@ -1,0 +1,59 @@
+package controller
+
+import (
+	"cmp"
+	"strconv"
+
+	"windlass.dev/operators/kit/outcome"
+)
+
+const (
+	defaultMajor = 18
+	// These annotations are on the volume claims, because they must last as long as the data.
+	imageAnnotation = "database.windlass.dev/image"
+	majorAnnotation = "database.windlass.dev/major-version"
+)
+
+// Images are the operator's defaults.
+type Images struct {
+	Agent, Postgres17, Postgres18 string
+}
+
+// image is a PostgreSQL image. Its major version is 0 until it is known.
+type image struct {
+	name  string
+	major int32
+}
+
+// recordedImage is the image that the data last ran on.
+func recordedImage(s *server) image {
+	if primary := s.primary(); primary != nil {
+		return image{name: primary.pod.Spec.Containers[0].Image, major: primary.SQL.Major}
+	}
+	if !s.Record.Founded() && len(s.Record.Await) == 0 {
+		return image{} // Without data, nothing ties the server to its first choice.
+	}
+	for _, i := range append([]instance{*s.instance(s.Record.Primary.Instance)}, s.instances...) {
+		if i.claim != nil && i.claim.Annotations[imageAnnotation] != "" {
+			major, _ := strconv.ParseInt(i.claim.Annotations[majorAnnotation], 10, 32)
+			return image{name: i.claim.Annotations[imageAnnotation], major: int32(major)}
+		}
+	}
+	return image{}
+}
+
+// choose returns the image that pods should run. A default matters only until the server has data.
+func (defaults Images) choose(specImage string, specMajor int32, recorded image) (image, error) {
+	switch {
+	case specMajor != 0 && recorded.major != 0 && specMajor != recorded.major:
+		return recorded, outcome.Stall("VersionMismatch",
+			"spec.version is %d but the data is of PostgreSQL %d, which keeps running; set it back", specMajor, recorded.major)
+	case specImage != "" && specImage != recorded.name:
+		return image{name: specImage}, nil
+	case recorded.name != "":
+		return recorded, nil
+	case cmp.Or(specMajor, defaultMajor) == 17:
+		return image{name: defaults.Postgres17, major: 17}, nil
+	}
+	return image{name: defaults.Postgres18, major: 18}, nil
+}

@@ -1,0 +1,95 @@
+package postgres
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+var (
+	parameterName = regexp.MustCompile(`^[a-z_][a-z0-9_]*(\.[a-z_][a-z0-9_]*)?$`)
+	// forbidden parameters run commands, read other files, move the socket, or take recovery out of the agent's hands.
+	forbidden = regexp.MustCompile(`^(include.*|.*[._]command|archive_.*|recovery_(target.*|min_apply_delay)|` +
+		`(config|external_pid)_file|unix_socket_.*|windlass\..*)$`)
+	allowedValues   = map[string][]string{"synchronous_commit": {"on", "true", "remote_apply"}, "wal_level": {"replica", "logical"}}
+	serverComplaint = regexp.MustCompile(`(?m)(?:LOG|HINT|DETAIL):  (.*?)(?: in file ".*)?$`)
+)
+
+// SetParameters checks a user's parameters, with the server binary too, and takes them if all are good.
+// They are used from the next start or Reload.
+func (s *Server) SetParameters(ctx context.Context, given map[string]string, volumeBytes int64) error {
+	s.config.volumeBytes = volumeBytes
+	parameters, err := s.normalize(given)
+	if err == nil && len(parameters) > 0 {
+		err = s.tryParameters(ctx, parameters)
+	}
+	if err == nil {
+		s.config.parameters = parameters
+	}
+	return err
+}
+
+func (s *Server) normalize(given map[string]string) (map[string]string, error) {
+	parameters, fixed := map[string]string{}, s.fixedSettings()
+	var faults []string
+	for _, spelling := range slices.Sorted(maps.Keys(given)) {
+		name, value := strings.ToLower(strings.TrimSpace(spelling)), strings.Trim(given[spelling], "\r\n")
+		_, isFixed := fixed[name]
+		_, repeated := parameters[name]
+		allowed, limited := allowedValues[name]
+		switch {
+		case !parameterName.MatchString(name):
+			faults = append(faults, fmt.Sprintf("%q is not a parameter's name", spelling))
+		case repeated:
+			faults = append(faults, name+" is given twice")
+		case isFixed || forbidden.MatchString(name):
+			faults = append(faults, name+" is managed by Windlass")
+		case limited && !slices.Contains(allowed, strings.ToLower(value)):
+			faults = append(faults, name+" must be one of "+strings.Join(allowed, ", "))
+		case strings.ContainsRune(value, 0):
+			faults = append(faults, name+" holds a NUL character")
+		}
+		parameters[name] = value
+	}
+	if len(faults) > 0 {
+		return nil, errors.New(strings.Join(faults, "; "))
+	}
+	return parameters, nil
+}
+
+func (s *Server) tryParameters(ctx context.Context, parameters map[string]string) error {
+	trial := s.runFile("trial.conf")
+	if err := os.WriteFile(trial, []byte(render(parameters)), 0o600); err != nil {
+		return err
+	}
+	_, err := run(ctx, "postgres", "-C", "port", "-D", s.RunDir, "--config-file="+trial)
+	failure, ok := errors.AsType[*programError](err)
+	if !ok {
+		return err
+	}
+	var complaints []string
+	for _, match := range serverComplaint.FindAllStringSubmatch(failure.said, -1) {
+		complaints = append(complaints, match[1])
+	}
+	if len(complaints) == 0 {
+		return err
+	}
+	return errors.New(strings.Join(complaints, "; "))
+}
+
+// PendingRestart reports whether a parameter has changed that only a restart puts in force.
+func (s *Server) PendingRestart(ctx context.Context) (pending bool, err error) {
+	if s.config.raised {
+		// The primary may have come down to the wanted limits since.
+		if err := s.Reload(ctx); err != nil {
+			return false, err
+		}
+	}
+	err = s.session.QueryRow(ctx, "SELECT EXISTS (SELECT FROM pg_settings WHERE pending_restart)").Scan(&pending)
+	return pending, err
+}
