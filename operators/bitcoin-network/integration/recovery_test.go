@@ -1,6 +1,7 @@
 package integration
 
 import (
+	"slices"
 	"syscall"
 	"testing"
 	"time"
@@ -11,6 +12,7 @@ import (
 	bitcoinv1 "windlass.dev/apis/bitcoin/v1"
 	"windlass.dev/operators/bitcoin-network/internal/regtest"
 	"windlass.dev/operators/bitcoin-network/internal/rpc"
+	"windlass.dev/operators/bitcoin-network/internal/wiring"
 	"windlass.dev/operators/kit/labels"
 )
 
@@ -103,6 +105,8 @@ func TestLostAndDoubledLinksAreRepaired(t *testing.T) {
 	f.awaitView(1, func(view rpc.View) bool { return len(view.Peers) == 1 && view.Peers[0] == kept })
 }
 
+func isSyncSource(peer rpc.Peer) bool { return peer.SyncSource }
+
 var threeDaysAgo = time.Now().Add(-72 * time.Hour)
 
 // startIdle starts one node whose 225 blocks are days old, from a faucet Secret such as a backup would restore.
@@ -144,8 +148,15 @@ func TestAnIdleNetworkStillLetsNodesCatchUp(t *testing.T) {
 	f.await(settledAt(230))
 	f.requireTip(tip.String(), 0, 1)
 
-	// New blocks need no operator.
+	f.restartAll(3, func() { f.must(f.kubelet.signal(syscall.SIGKILL, names.Node(0), names.Node(1), names.Node(2))) })
+
+	// No node is left waiting for a download, so new blocks spread without the operator.
 	f.operator.Stop()
+	for ordinal := range 3 {
+		if view := f.awaitView(ordinal, func(rpc.View) bool { return true }); slices.ContainsFunc(view.Peers, isSyncSource) {
+			t.Fatalf("node %d waits for a peer's chain: %+v", ordinal, view)
+		}
+	}
 	tip = f.mine(0, 1)
 	f.awaitView(2, func(view rpc.View) bool { return view.Tip.Hash == tip })
 }
@@ -162,13 +173,20 @@ func TestAStuckDownloadIsRestarted(t *testing.T) {
 	f.kubelet.hold(names.Node(1), false)
 	f.awaitView(1, func(view rpc.View) bool { return view.Tip.Height == 200 })
 	f.must(f.endpoint(1).Dial(t.Context(), f.address(0, p2pPort)))
-	stuck := f.awaitView(1, func(view rpc.View) bool { return len(view.Peers) == 1 && view.Peers[0].SyncSource }).Peers[0]
+	f.awaitView(1, func(view rpc.View) bool { return slices.ContainsFunc(view.Peers, isSyncSource) })
 	time.Sleep(time.Second) // Nothing shows when node 0 has dropped the request.
 	tip := f.mine(0, 1)
 
+	// btcd would give up by itself in the end, so the repair is applied alone to see its effect.
+	end := func(ordinal int) wiring.End {
+		view := f.awaitView(ordinal, func(rpc.View) bool { return true })
+		return wiring.End{RPC: f.endpoint(ordinal), Identity: string(f.pods()[ordinal].UID), Tip: view.Tip}
+	}
+	f.must(wiring.Resync.Apply(t.Context(), end(1), end(0)))
+	if view := f.awaitView(1, func(rpc.View) bool { return true }); view.Tip.Height != 200 || len(view.Peers) > 0 {
+		t.Fatalf("got %+v, want the node still behind, and without its peer", view)
+	}
 	f.startOperator("agent:1")
 	f.await(settledAt(226))
-	if view := f.awaitView(1, func(view rpc.View) bool { return view.Tip.Hash == tip }); view.Peers[0].Connection == stuck.Connection {
-		t.Log("btcd caught up by itself this time")
-	}
+	f.requireTip(tip.String(), 1)
 }

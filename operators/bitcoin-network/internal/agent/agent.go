@@ -41,7 +41,7 @@ func Run(ctx context.Context, config Config) error {
 			return err
 		}
 		slog.Info("Serving RPC", "height", tip.Height, "bestBlockHash", tip.Hash.String())
-		return newGateway(node.RPC, config).serve(running, config.RPCAddress)
+		return newGateway(node, config).serve(running, config.RPCAddress)
 	})
 	if err := group.Wait(); !errors.Is(ctx.Err(), context.Canceled) {
 		return err

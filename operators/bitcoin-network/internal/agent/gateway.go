@@ -16,17 +16,15 @@ import (
 	"sync"
 	"time"
 
+	"windlass.dev/operators/bitcoin-network/internal/btcd"
 	"windlass.dev/operators/bitcoin-network/internal/rpc"
 	"windlass.dev/operators/kit/pki"
 )
 
-// HealthPath answers without credentials, with 200 while btcd answers a call.
-const HealthPath = "/healthz"
-
 // gateway puts TLS and the user's credentials in front of btcd. It reads its files at each use, so a changed
 // Secret or a renewed certificate needs no restart, and the user's text never enters btcd's config file.
 type gateway struct {
-	node       rpc.Endpoint
+	node       *btcd.Process
 	secretsDir string
 	identity   pki.Identity
 
@@ -34,7 +32,7 @@ type gateway struct {
 	leaf pki.Pair
 }
 
-func newGateway(node rpc.Endpoint, config Config) *gateway {
+func newGateway(node *btcd.Process, config Config) *gateway {
 	return &gateway{node: node, secretsDir: config.SecretsDir, identity: pki.Identity{CommonName: "bitcoin node", Hosts: config.Hosts}}
 }
 
@@ -45,7 +43,8 @@ func (g *gateway) serve(ctx context.Context, address string) error {
 	// Clients that hang up in mid-call are routine.
 	quiet := slog.NewLogLogger(slog.Default().Handler(), slog.LevelDebug)
 	routes := http.NewServeMux()
-	routes.HandleFunc("GET "+HealthPath, g.health)
+	routes.HandleFunc("GET "+rpc.HealthPath, g.health)
+	routes.Handle("POST "+rpc.PreparePath, g.authenticate(http.HandlerFunc(g.prepare)))
 	routes.Handle("/", g.authenticate(&httputil.ReverseProxy{Rewrite: g.redirect, ErrorLog: quiet}))
 	server := &http.Server{
 		Addr: address, Handler: routes, ErrorLog: quiet, Protocols: new(http.Protocols),
@@ -58,13 +57,20 @@ func (g *gateway) serve(ctx context.Context, address string) error {
 }
 
 func (g *gateway) redirect(request *httputil.ProxyRequest) {
-	request.SetURL(&url.URL{Scheme: "http", Host: g.node.Address})
-	request.Out.SetBasicAuth(g.node.User, g.node.Password)
+	request.SetURL(&url.URL{Scheme: "http", Host: g.node.RPC.Address})
+	request.Out.SetBasicAuth(g.node.RPC.User, g.node.RPC.Password)
 }
 
 func (g *gateway) health(w http.ResponseWriter, request *http.Request) {
-	if _, err := g.node.Observe(request.Context(), rpc.Tip{}); err != nil {
+	if _, err := g.node.RPC.Observe(request.Context(), rpc.Tip{}); err != nil {
 		http.Error(w, "btcd does not answer", http.StatusServiceUnavailable)
+	}
+}
+
+func (g *gateway) prepare(w http.ResponseWriter, request *http.Request) {
+	if err := g.node.FeedHeaders(request.Context()); err != nil {
+		slog.Error("Could not prepare btcd for peers", "error", err)
+		w.WriteHeader(http.StatusServiceUnavailable)
 	}
 }
 

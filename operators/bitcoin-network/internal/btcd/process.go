@@ -9,8 +9,11 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"sync"
 	"syscall"
 	"time"
+
+	"github.com/btcsuite/btcd/chainhash/v2"
 
 	"windlass.dev/operators/bitcoin-network/internal/rpc"
 )
@@ -33,16 +36,22 @@ type Config struct {
 // Process is a running btcd.
 type Process struct {
 	// RPC has credentials that last as long as the process, and that no user sees.
-	RPC     rpc.Endpoint
-	command *exec.Cmd
-	chain   savedChain
+	RPC        rpc.Endpoint
+	command    *exec.Cmd
+	chain      savedChain
+	p2pAddress string
+
+	feeding sync.Mutex
+	// fed is the last header that FeedHeaders sent.
+	fed chainhash.Hash
 }
 
 // Start saves the last run's blocks and starts btcd, which stops when ctx is done. Restore brings the blocks back.
 func Start(ctx context.Context, config Config) (*Process, error) {
 	process := &Process{
-		RPC:   rpc.Endpoint{Address: config.RPCAddress, Credentials: rpc.Credentials{User: "agent", Password: rand.Text()}},
-		chain: savedChain{dataDir: config.DataDir},
+		RPC:        rpc.Endpoint{Address: config.RPCAddress, Credentials: rpc.Credentials{User: "agent", Password: rand.Text()}},
+		chain:      savedChain{dataDir: config.DataDir},
+		p2pAddress: config.P2PAddress,
 	}
 	if err := process.chain.setAside(); err != nil {
 		return nil, fmt.Errorf("saving the chain: %w", err)

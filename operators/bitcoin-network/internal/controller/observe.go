@@ -2,6 +2,7 @@ package controller
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -17,6 +18,8 @@ type node struct {
 	// pod is nil if there is none.
 	pod    *corev1.Pod
 	target target
+	// awaited means that its first probe has not ended.
+	awaited bool
 	answer
 }
 
@@ -32,22 +35,32 @@ func (r *reconciler) observe(network *bitcoinv1.BitcoinNetwork, found inventory,
 		if node.problem = whyNotRunning(node.pod); node.problem != "" {
 			continue
 		}
-		node.problem = "has not answered yet"
-		if access.usable() {
-			node.target = target{
-				namespace: network.Namespace, pod: node.pod.Name, ip: node.pod.Status.PodIP, uid: node.pod.UID,
-				restarts: node.pod.Status.ContainerStatuses[0].RestartCount, credentials: access.Credentials,
-			}
-			targets = append(targets, node.target)
+		if !access.usable() {
+			node.problem = "cannot be called without credentials"
+			continue
 		}
+		node.problem, node.awaited = "has not answered yet", true
+		node.target = target{
+			namespace: network.Namespace, pod: node.pod.Name, ip: node.pod.Status.PodIP, uid: node.pod.UID,
+			restarts: node.pod.Status.ContainerStatuses[0].RestartCount, credentials: access.Credentials,
+		}
+		targets = append(targets, node.target)
 	}
 	answers := r.probes.Sync(client.ObjectKeyFromObject(network), targets...)
 	for ordinal, node := range nodes {
 		if latest, probed := answers[node.target]; probed {
-			nodes[ordinal].answer = latest
+			nodes[ordinal].answer, nodes[ordinal].awaited = latest, false
 		}
 	}
 	return nodes
+}
+
+// tooEarly reports whether a node that status calls ready still awaits its first probe, as after a restart of
+// the operator. Writing status now would call it down for no reason. The probe's deadline bounds the wait.
+func tooEarly(status bitcoinv1.BitcoinNetworkStatus, nodes []node) bool {
+	return slices.ContainsFunc(status.Nodes, func(was bitcoinv1.NodeStatus) bool {
+		return was.Ready && int(was.Ordinal) < len(nodes) && nodes[was.Ordinal].awaited
+	})
 }
 
 // whyNotRunning returns "" for a pod that is worth probing.

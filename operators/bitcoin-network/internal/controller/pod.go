@@ -10,8 +10,8 @@ import (
 	corev1ac "k8s.io/client-go/applyconfigurations/core/v1"
 
 	bitcoinv1 "windlass.dev/apis/bitcoin/v1"
-	"windlass.dev/operators/bitcoin-network/internal/agent"
 	"windlass.dev/operators/bitcoin-network/internal/regtest"
+	"windlass.dev/operators/bitcoin-network/internal/rpc"
 	"windlass.dev/operators/kit/children"
 )
 
@@ -80,7 +80,7 @@ func nodeContainer(image string) *corev1ac.ContainerApplyConfiguration {
 
 func healthProbe(periodSeconds, failures int32) *corev1ac.ProbeApplyConfiguration {
 	return corev1ac.Probe().WithPeriodSeconds(periodSeconds).WithFailureThreshold(failures).WithTimeoutSeconds(5).
-		WithHTTPGet(corev1ac.HTTPGetAction().WithScheme(corev1.URISchemeHTTPS).WithPort(intstr.FromString("rpc")).WithPath(agent.HealthPath))
+		WithHTTPGet(corev1ac.HTTPGetAction().WithScheme(corev1.URISchemeHTTPS).WithPort(intstr.FromString("rpc")).WithPath(rpc.HealthPath))
 }
 
 func podField(variable, path string) *corev1ac.EnvVarApplyConfiguration {

@@ -11,7 +11,6 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 
 	"windlass.dev/operators/bitcoin-network/internal/rpc"
-	"windlass.dev/operators/kit/pki"
 	"windlass.dev/operators/kit/probe"
 	"windlass.dev/operators/kit/reach"
 )
@@ -105,7 +104,7 @@ func (c *checker) connect(ctx context.Context) (err error) {
 	if c.address, c.release, err = c.open(ctx, c.target.port(rpcPort)); err != nil {
 		return err
 	}
-	dialer := tls.Dialer{Config: &tls.Config{RootCAs: pki.Pool([]byte(c.target.credentials.Authority)), MinVersion: tls.VersionTLS12}}
+	dialer := tls.Dialer{Config: c.target.credentials.TLS()}
 	connection, err := dialer.DialContext(ctx, "tcp", c.address)
 	if err != nil {
 		return err

@@ -49,6 +49,9 @@ func (r *reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.
 	if access.usable() && faucetErr == nil {
 		problems = errors.Join(problems, r.createMissing(ctx, network, found, founding))
 	}
+	if tooEarly(network.Status, nodes) {
+		return ctrl.Result{}, nil // The probe's result starts another pass.
+	}
 
 	before := network.DeepCopy()
 	network.Status.FaucetAddress = founding.FaucetAddress

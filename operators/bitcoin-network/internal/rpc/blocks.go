@@ -60,6 +60,18 @@ func (e Endpoint) Blocks(ctx context.Context, first, last int32) ([]*wire.MsgBlo
 	return e.blocks(ctx, hashes)
 }
 
+// HeadersAfter returns up to 2,000 headers of the node's best chain, from its start if the block is not on it.
+func (e Endpoint) HeadersAfter(ctx context.Context, block chainhash.Hash) ([]*wire.BlockHeader, error) {
+	headers, err := exchange(ctx, e, func(client *rpcclient.Client) func() ([]wire.BlockHeader, error) {
+		return client.GetHeadersAsync([]chainhash.Hash{block}, nil).Receive
+	})
+	pointers := make([]*wire.BlockHeader, len(headers))
+	for i := range headers {
+		pointers[i] = &headers[i]
+	}
+	return pointers, err
+}
+
 // sharedHeight returns a height, close to the highest, at which two nodes have the same block.
 func (e Endpoint) sharedHeight(ctx context.Context, other Endpoint, height int32) (int32, error) {
 	for step := int32(1); height > 0; height, step = height-step, step*2 {

@@ -90,6 +90,20 @@ func (e Endpoint) Dial(ctx context.Context, address string) error {
 	})
 }
 
+// AwaitPeer returns once the node has a connection to the given peer.
+func (e Endpoint) AwaitPeer(ctx context.Context, identity string) (err error) {
+	var view View
+	for pause := 10 * time.Millisecond; err == nil && !view.Sees(identity); pause *= 2 {
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(pause):
+			view, err = e.Observe(ctx, view.Tip)
+		}
+	}
+	return err
+}
+
 // Disconnect closes one of the node's connections.
 func (e Endpoint) Disconnect(ctx context.Context, peer Peer) error {
 	return command(ctx, e, func(client *rpcclient.Client) func() error {

@@ -60,38 +60,52 @@ type Repair struct {
 	Node, Peer int
 }
 
-// Plan returns the repairs that the nodes need. A node gets blocks from one peer at a time.
+// Plan returns the repairs that the nodes need.
 func Plan(links []Link, nodes []Node, now time.Time) []Repair {
-	var repairs []Repair
-	helped := map[int]bool{}
-	catchUp := func(remedy Remedy, behind, ahead int) {
-		if !helped[behind] {
-			helped[behind] = true
-			repairs = append(repairs, Repair{Remedy: remedy, Node: behind, Peer: ahead})
-		}
+	repairs := copies(nodes, now)
+	// A node that waits for a copy gets no link yet: it would ask the peer for blocks in vain.
+	copying, resyncing := map[int]bool{}, map[int]bool{}
+	for _, repair := range repairs {
+		copying[repair.Node] = true
 	}
 	for _, link := range links {
 		from, to := nodes[link.From], nodes[link.To]
-		if from.View == nil || to.View == nil {
+		if from.View == nil || to.View == nil || copying[link.From] || copying[link.To] {
 			continue
 		}
 		behind, ahead := link.From, link.To
 		if from.View.Tip.Height > to.View.Tip.Height {
 			behind, ahead = ahead, behind
 		}
-		lagging := from.View.Tip.Height != to.View.Tip.Height
 		switch {
-		case lagging && now.Sub(nodes[ahead].View.Tip.Time) > staleAge:
-			// Linked now, the node would wait for an answer that never comes, and ignore new blocks meanwhile.
-			catchUp(Copy, behind, ahead)
 		case !from.View.Sees(to.Identity) || len(duplicates(*from.View, to.Identity)) > 0:
 			repairs = append(repairs, Repair{Remedy: Connect, Node: link.From, Peer: link.To})
-		case lagging:
-			catchUp(Resync, behind, ahead)
+		case from.View.Tip.Height != to.View.Tip.Height && !resyncing[behind]:
+			resyncing[behind] = true
+			repairs = append(repairs, Repair{Remedy: Resync, Node: behind, Peer: ahead})
 		}
 	}
 	return repairs
 }
+
+// copies brings every node up to the longest chain, if that is too old for btcd to serve.
+func copies(nodes []Node, now time.Time) (repairs []Repair) {
+	var best rpc.Tip
+	var source int
+	for ordinal, node := range nodes {
+		if node.View != nil && node.View.Tip.Height > best.Height {
+			best, source = node.View.Tip, ordinal
+		}
+	}
+	for ordinal, node := range nodes {
+		if node.View != nil && node.View.Tip.Height < best.Height && stale(best, now) {
+			repairs = append(repairs, Repair{Remedy: Copy, Node: ordinal, Peer: source})
+		}
+	}
+	return repairs
+}
+
+func stale(tip rpc.Tip, now time.Time) bool { return now.Sub(tip.Time) > staleAge }
 
 // duplicates returns a node's outbound connections to a peer, but for the oldest. Slow dials can pile up.
 func duplicates(view rpc.View, identity string) []rpc.Peer {

@@ -49,14 +49,18 @@ func connect(ctx context.Context, node, peer End) error {
 	if view.Sees(peer.Identity) {
 		return disconnect(ctx, node, duplicates(view, peer.Identity))
 	}
-	err = node.RPC.Dial(ctx, peer.P2PAddress)
-	for pause := 10 * time.Millisecond; err == nil && !view.Sees(peer.Identity); pause *= 2 {
-		if err = sleep(ctx, pause); err == nil {
-			view, err = node.RPC.Observe(ctx, view.Tip)
+	for _, end := range []End{node, peer} {
+		if stale(end.Tip, time.Now()) {
+			if err := end.RPC.PrepareForPeers(ctx); err != nil {
+				return err
+			}
 		}
 	}
-	if err != nil {
-		return fmt.Errorf("dialling %s: %w", peer.P2PAddress, err)
+	if err := node.RPC.Dial(ctx, peer.P2PAddress); err != nil {
+		return err
+	}
+	if err := node.RPC.AwaitPeer(ctx, peer.Identity); err != nil {
+		return fmt.Errorf("no connection to %s: %w", peer.P2PAddress, err)
 	}
 	return nil
 }
@@ -69,8 +73,10 @@ func copyBlocks(ctx context.Context, node, peer End) error {
 }
 
 func resync(ctx context.Context, node, peer End) error {
-	if err := sleep(ctx, patience); err != nil {
-		return err
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-time.After(patience):
 	}
 	view, err := node.RPC.Observe(ctx, node.Tip)
 	if err != nil || view.Tip.Hash != node.Tip.Hash {
@@ -94,13 +100,4 @@ func disconnect(ctx context.Context, node End, peers []rpc.Peer) (err error) {
 		err = errors.Join(err, node.RPC.Disconnect(ctx, peer))
 	}
 	return err
-}
-
-func sleep(ctx context.Context, pause time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(pause):
-		return nil
-	}
 }
