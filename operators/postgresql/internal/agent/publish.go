@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"strconv"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
@@ -24,22 +25,22 @@ import (
 func (a *api) publish(ctx context.Context, record protocol.Record) error {
 	ctx, cancel := context.WithTimeout(ctx, apiTimeout)
 	defer cancel()
-	if err := a.pointService(ctx, record.Epoch); err != nil {
+	if err := a.pointService(ctx, record); err != nil {
 		return err
 	}
 	var err error
 	for instance := 1; instance <= databasev1.MaxInstances; instance++ {
 		if instance != a.Instance && record.Involves(instance) {
-			err = errors.Join(err, a.label(ctx, instance, databasev1.RoleStandby, record.Epoch))
+			err = errors.Join(err, a.label(ctx, instance, databasev1.RoleStandby, record))
 		}
 	}
-	if err = errors.Join(err, a.label(ctx, a.Instance, databasev1.RolePrimary, record.Epoch)); err == nil {
+	if err = errors.Join(err, a.label(ctx, a.Instance, databasev1.RolePrimary, record)); err == nil {
 		a.published = record.Epoch
 	}
 	return err
 }
 
-func (a *api) pointService(ctx context.Context, epoch int64) error {
+func (a *api) pointService(ctx context.Context, record protocol.Record) error {
 	var slice discoveryv1.EndpointSlice
 	if err := a.discovery.Get().Namespace(a.Namespace).Resource("endpointslices").Name(a.Server.ReadWrite()).Do(ctx).Into(&slice); err != nil {
 		return err
@@ -50,13 +51,13 @@ func (a *api) pointService(ctx context.Context, epoch int64) error {
 		Addresses: []string{a.PodIP}, Conditions: discoveryv1.EndpointConditions{Ready: new(true)}, NodeName: &a.Node,
 		TargetRef: &corev1.ObjectReference{Kind: "Pod", Namespace: a.Namespace, Name: a.Server.Instance(a.Instance), UID: types.UID(a.PodUID)},
 	}}
-	if err := stamp(&wanted.ObjectMeta, epoch); err != nil || equality.Semantic.DeepEqual(wanted, &slice) {
+	if err := stamp(&wanted.ObjectMeta, record); err != nil || equality.Semantic.DeepEqual(wanted, &slice) {
 		return err
 	}
 	return a.discovery.Put().Namespace(a.Namespace).Resource("endpointslices").Name(slice.Name).Body(wanted).Do(ctx).Error()
 }
 
-func (a *api) label(ctx context.Context, instance int, role databasev1.Role, epoch int64) error {
+func (a *api) label(ctx context.Context, instance int, role databasev1.Role, record protocol.Record) error {
 	var pod corev1.Pod
 	err := a.core.Get().Namespace(a.Namespace).Resource("pods").Name(a.Server.Instance(instance)).Do(ctx).Into(&pod)
 	if apierrors.IsNotFound(err) {
@@ -68,11 +69,11 @@ func (a *api) label(ctx context.Context, instance int, role databasev1.Role, epo
 		return errSuperseded
 	}
 	stamped := pod.Annotations[contract.EpochAnnotation]
-	if err := stamp(&pod.ObjectMeta, epoch); err != nil {
+	if err := stamp(&pod.ObjectMeta, record); err != nil {
 		return err
 	}
 	// A new pod is a standby without a stamp. Stamping it later, when nothing has changed, would be a write at rest.
-	if pod.Labels[databasev1.RoleLabel] == string(role) && (stamped == pod.Annotations[contract.EpochAnnotation] || stamped == "" && role == databasev1.RoleStandby && a.published == epoch) {
+	if pod.Labels[databasev1.RoleLabel] == string(role) && (stamped == pod.Annotations[contract.EpochAnnotation] || stamped == "" && role == databasev1.RoleStandby && a.published == record.Epoch) {
 		return nil
 	}
 	patch, err := json.Marshal(metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{
@@ -86,11 +87,12 @@ func (a *api) label(ctx context.Context, instance int, role databasev1.Role, epo
 	return a.core.Patch(types.MergePatchType).Namespace(a.Namespace).Resource("pods").Name(pod.Name).Body(patch).Do(ctx).Error()
 }
 
-// stamp marks an object with the epoch, unless it has a later one.
-func stamp(object *metav1.ObjectMeta, epoch int64) error {
-	if stamped, _ := strconv.ParseInt(object.Annotations[contract.EpochAnnotation], 10, 64); stamped > epoch {
+// stamp marks an object with the epoch, unless it has a later one. An earlier server of the same name counts for nothing.
+func stamp(object *metav1.ObjectMeta, record protocol.Record) error {
+	prefix := record.SystemID + "/"
+	if stamped, _ := strconv.ParseInt(strings.TrimPrefix(object.Annotations[contract.EpochAnnotation], prefix), 10, 64); stamped > record.Epoch {
 		return errSuperseded
 	}
-	metav1.SetMetaDataAnnotation(object, contract.EpochAnnotation, strconv.FormatInt(epoch, 10))
+	metav1.SetMetaDataAnnotation(object, contract.EpochAnnotation, prefix+strconv.FormatInt(record.Epoch, 10))
 	return nil
 }

@@ -39,7 +39,7 @@ const (
 	AuthorityKey = "ca.crt"
 )
 
-// EpochAnnotation holds the epoch of the last primary that wrote an EndpointSlice or a role label.
+// EpochAnnotation holds the system identifier and the epoch of the last primary that wrote an EndpointSlice or a role label.
 const EpochAnnotation = "database.windlass.dev/epoch"
 
 // Settings is the part of the spec that agents carry out.
