@@ -77,9 +77,9 @@ func (c Config) arguments(configFile string) []string {
 		"--listen=" + c.P2PAddress, "--rpclisten=" + c.RPCAddress, "--notls",
 		"--uacomment=" + c.Identity, "--miningaddr=" + c.MiningAddress,
 		"--nodnsseed", "--nobanning", "--txindex", "--rejectnonstd",
-		"--trickleinterval=50ms", // The default delays a transaction by 10 s a hop.
-		"--rpcmaxclients=200",    // With the default, ten busy clients would lock out the probes.
-		"--sigcachemaxsize=1000", // With the next, this takes an idle node from 140 MiB to about 20.
+		"--trickleinterval=200ms", // The default delays a transaction by 10 s a hop. Less costs CPU at rest.
+		"--rpcmaxclients=200",     // With the default, ten busy clients would lock out the probes.
+		"--sigcachemaxsize=1000",  // With the next, this takes an idle node from 140 MiB to about 20.
 		"--utxocachemaxsize=8",
 		"--debuglevel=RPCS=warn", // Else each restored block gets a line.
 	}

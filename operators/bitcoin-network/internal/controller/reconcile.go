@@ -5,9 +5,9 @@ import (
 	"errors"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/client-go/tools/events"
 	ctrl "sigs.k8s.io/controller-runtime"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	bitcoinv1 "windlass.dev/apis/bitcoin/v1"
 	"windlass.dev/operators/bitcoin-network/internal/wiring"
@@ -27,12 +27,12 @@ type reconciler struct {
 func (r *reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
 	network := &bitcoinv1.BitcoinNetwork{}
 	err := r.children.Get(ctx, request.NamespacedName, network)
-	if client.IgnoreNotFound(err) != nil {
-		return ctrl.Result{}, err
-	}
-	if err != nil || network.DeletionTimestamp != nil {
+	if apierrors.IsNotFound(err) || network.DeletionTimestamp != nil {
 		r.probes.Sync(request.NamespacedName) // The garbage collector does the rest.
 		return ctrl.Result{}, nil
+	}
+	if err != nil {
+		return ctrl.Result{}, err
 	}
 	found, err := r.takeInventory(ctx, network)
 	if err != nil {
