@@ -130,7 +130,7 @@ func (k *kubelet) prepare(ctx context.Context, object *corev1.Pod, volume string
 		AuthInfos: map[string]*clientcmdapi.AuthInfo{"": {Token: token.Status.Token}},
 		Contexts:  map[string]*clientcmdapi.Context{"pod": {}}, CurrentContext: "pod",
 	}, kubeconfig), pgtest.Own(volume), pgtest.Own(p.runDir), pgtest.Own(kubeconfig))
-	p.args = append(container.Args, "--volume="+volume, "--run-dir="+p.runDir, "--kubeconfig="+kubeconfig, "--listen=127.0.0.1")
+	p.args = slices.Concat(container.Args, []string{"--volume=" + volume, "--run-dir=" + p.runDir, "--kubeconfig=" + kubeconfig, "--listen=127.0.0.1"})
 	for _, flag := range []string{"--postgres-port", "--agent-port", "--health-port"} {
 		p.args = append(p.args, flag, strconv.Itoa(pgtest.Port()))
 	}

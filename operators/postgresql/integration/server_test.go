@@ -2,6 +2,7 @@ package integration
 
 import (
 	"fmt"
+	"net"
 	"os"
 	"path/filepath"
 	"strings"
@@ -39,8 +40,8 @@ func TestAnEmptySpecGivesASafeServer(t *testing.T) {
 	f.must(os.WriteFile(authority, secret.Data["ca.crt"], 0o600))
 	_, err := query(strings.Replace(f.mustURI(), "sslmode=require", "sslmode=verify-full&sslrootcert="+authority, 1), "SELECT 1")
 	f.must(err)
-	if want := fmt.Sprintf("postgresql://%s:%s@%s:%s/%s?sslmode=require",
-		secret.Data["username"], secret.Data["password"], secret.Data["host"], secret.Data["port"], secret.Data["dbname"]); string(secret.Data["uri"]) != want {
+	if want := fmt.Sprintf("postgresql://%s:%s@%s/%s?sslmode=require", secret.Data["username"], secret.Data["password"],
+		net.JoinHostPort(string(secret.Data["host"]), string(secret.Data["port"])), secret.Data["dbname"]); string(secret.Data["uri"]) != want {
 		t.Errorf("uri is %s, and the other keys say %s", secret.Data["uri"], want)
 	}
 

@@ -5,7 +5,7 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"errors"
-	"fmt"
+	"net"
 	"net/url"
 	"strconv"
 	"strings"
@@ -79,7 +79,8 @@ func (r *reconciler) choosePassword(ctx context.Context, s *server, current stri
 // connectionURI escapes all but letters, digits and -._~, since drivers disagree on what else may stand bare.
 func connectionURI(user, password, host string) string {
 	escape := func(text string) string { return strings.ReplaceAll(url.QueryEscape(text), "+", "%20") }
-	return fmt.Sprintf("postgresql://%s:%s@%s:%d/%[1]s?sslmode=require", escape(user), escape(password), host, contract.PostgresPort)
+	address := net.JoinHostPort(host, strconv.Itoa(contract.PostgresPort))
+	return "postgresql://" + escape(user) + ":" + escape(password) + "@" + address + "/" + escape(user) + "?sslmode=require"
 }
 
 func (r *reconciler) ensureAgentSecret(ctx context.Context, s *server, password string) error {
