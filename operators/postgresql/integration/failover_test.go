@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -89,9 +90,7 @@ func TestADeposedPrimaryAcknowledgesNothingAndIsRewound(t *testing.T) {
 		t.Error("the annotation is still there")
 	}
 	f.expectSQL("SELECT string_agg(writer, ',') FROM t", "new primary")
-	if log := f.kubelet.log(primary); !strings.Contains(log, `"Action done","action":"rewind"`) || strings.Contains(log, "cannot be rewound") {
-		t.Error("the old primary was not rewound")
-	}
+	f.expectRewound(primary)
 }
 
 func TestWithoutASafeSuccessorOnlyTheOverridePromotes(t *testing.T) {
@@ -135,12 +134,27 @@ func TestWithoutASafeSuccessorOnlyTheOverridePromotes(t *testing.T) {
 	f.waitReadyWith(behind)
 }
 
-func (f *fixture) replayedEverywhere(primary string) bool {
-	var socket, port string
-	f.kubelet.with(primary, func(p *pod) { socket, port = p.runDir, p.args[len(p.args)-5] })
-	lagging, err := f.psql("host="+socket+" port="+port+" user=postgres", "SELECT count(*) FROM pg_stat_replication WHERE replay_lsn < pg_current_wal_flush_lsn()")
+// localSQL runs a statement in a pod, as the superuser.
+func (f *fixture) localSQL(name, statement string) string {
+	f.Helper()
+	var conninfo string
+	f.kubelet.with(name, func(p *pod) {
+		conninfo = "user=postgres host=" + p.runDir + " port=" + p.args[slices.Index(p.args, "--postgres-port")+1]
+	})
+	output, err := f.psql(conninfo, statement)
 	f.must(err)
-	return lagging == "0"
+	return output
+}
+
+func (f *fixture) replayedEverywhere(primary string) bool {
+	return f.localSQL(primary, "SELECT count(*) FROM pg_stat_replication WHERE replay_lsn < pg_current_wal_flush_lsn()") == "0"
+}
+
+func (f *fixture) expectRewound(name string) {
+	f.Helper()
+	if log := f.kubelet.log(name); !strings.Contains(log, `"Action done","action":"rewind"`) || strings.Contains(log, "cannot be rewound") {
+		f.Errorf("%s was not rewound", name)
+	}
 }
 
 func TestALostOrWipedVolumeIsClonedAfresh(t *testing.T) {
@@ -235,4 +249,45 @@ func TestKeptVolumesComeBackWithTheRightPrimary(t *testing.T) {
 	f.kubelet.with(pg.Status.Active.Name, (*pod).kill)
 	f.eventuallySQL("INSERT INTO t VALUES (1) RETURNING 1", "1")
 	f.waitReady()
+}
+
+// A standby that starts amid such a transaction streams, but answers no query until the transaction ends.
+func TestManySubtransactionsHoldUpNoPromotionOrRewind(t *testing.T) {
+	for _, major := range pgtest.Majors {
+		t.Run(fmt.Sprint("PostgreSQL ", major), func(t *testing.T) {
+			f := newFixture(t)
+			f.apply(fmt.Sprint("instances: 3, defaultUser: postgres, version: ", major))
+			pg := f.waitReady()
+			primary, successor, other := pg.Status.Active.Name, standbysOf(pg)[0], standbysOf(pg)[1]
+			f.sql("CREATE TABLE t (n int)")
+			_, err := f.connect().Exec(t.Context(), "BEGIN;"+strings.Repeat("SAVEPOINT s; INSERT INTO t VALUES (0);", 100))
+			f.must(err)
+			f.sql("CHECKPOINT; INSERT INTO t VALUES (1)")
+			f.wait("replay", func(*databasev1.Postgresql) bool { return f.replayedEverywhere(primary) })
+			f.localSQL(successor, "CHECKPOINT")
+			f.kubelet.takeDown(other)
+			f.sql("INSERT INTO t VALUES (1)")
+
+			f.kubelet.takeDown(successor)
+			f.sql("SET synchronous_commit = local; INSERT INTO t VALUES (100)")
+			f.kubelet.takeDown(primary)
+			f.kubelet.bringBack(successor, other)
+			f.waitFailover(primary)
+			f.kubelet.bringBack(primary)
+			f.waitReadyWith(successor)
+			f.expectSQL("SELECT sum(n) FROM t", "2")
+			f.expectRewound(primary)
+		})
+	}
+}
+
+func TestAFormerPrimaryHoldsVacuumBackNoLonger(t *testing.T) {
+	f := newFixture(t)
+	f.apply("instances: 2, parameters: {hot_standby_feedback: 'on', wal_receiver_status_interval: 1s}")
+	primary := f.waitReady().Status.Active.Name
+	const holding = "SELECT count(*) FROM pg_replication_slots WHERE xmin IS NOT NULL"
+	f.eventuallySQL(holding, "1")
+	f.annotate(databasev1.SwitchoverAnnotation, "any")
+	f.waitReadyWith(f.waitFailover(primary))
+	f.wait("the slot to let go", func(*databasev1.Postgresql) bool { return f.localSQL(primary, holding) == "0" })
 }

@@ -121,6 +121,12 @@ func (k *kubelet) prepare(ctx context.Context, object *corev1.Pod, volume string
 	account := &corev1.ServiceAccount{}
 	account.Namespace, account.Name = k.namespace, object.Spec.ServiceAccountName
 	token := &authenticationv1.TokenRequest{}
+	if p.bin != "" {
+		object.Status.Phase = corev1.PodRunning
+		if err := cluster.Status().Update(ctx, object); err != nil {
+			return nil, err
+		}
+	}
 	if err := cluster.SubResource("token").Create(ctx, account, token); err != nil {
 		return nil, err
 	}

@@ -3,6 +3,7 @@ package integration
 import (
 	"fmt"
 	"strings"
+	"syscall"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
@@ -50,6 +51,13 @@ func TestRolloutsGoStandbysFirst(t *testing.T) {
 	if status := f.waitReason("Degraded").Status; status.HealthyInstances != 2 || status.Active.UID != before.Active.UID {
 		t.Errorf("status is %+v", status)
 	}
+
+	// The last standby is all that the quorum has. It must not be replaced for a moment's ill health.
+	last := standbysOf(f.waitReason("Degraded"))[0]
+	f.kubelet.with(last, func(p *pod) { f.must(p.agent.Process.Signal(syscall.SIGSTOP)) })
+	f.wait("the standby to look ill", func(pg *databasev1.Postgresql) bool { return pg.Status.HealthyInstances == 1 })
+	f.kubelet.with(last, func(p *pod) { f.must(p.agent.Process.Signal(syscall.SIGCONT)) })
+	f.wait("the standby to recover", func(pg *databasev1.Postgresql) bool { return pg.Status.HealthyInstances == 2 })
 
 	const spec = "instances: 3, image: 'postgres:18-patched', resources: {limits: {memory: 1Gi}}, tolerations: [{key: db, operator: Exists}]"
 	f.apply(spec)

@@ -141,6 +141,19 @@ func TestAServerThatHadDataIsNeverInitialisedAgain(t *testing.T) {
 	f := newFixture(t)
 	f.apply("")
 	f.waitReady()
+	f.sql("CREATE TABLE t AS SELECT 42")
+
+	// What is left of damaged data stays, so that a person can mend it.
+	var marker string
+	f.kubelet.with("db-pg-1", func(p *pod) { marker = filepath.Join(p.volume, "data", "PG_VERSION") })
+	f.must(os.Rename(marker, marker+".lost"))
+	f.waitReason("DataLost")
+	f.must(os.Rename(marker+".lost", marker))
+	f.waitReason("NoSafeSuccessor")
+	f.annotate(databasev1.ForcePromotionAnnotation, "db-pg-1")
+	f.waitReady()
+	f.expectSQL("TABLE t", "42")
+
 	f.delete("db-pg-1", &corev1.PersistentVolumeClaim{})
 	f.delete("db-pg-1", &corev1.Pod{})
 	if phase := f.waitReason("DataLost").Status.Phase; phase != databasev1.PhaseFailed {
@@ -169,14 +182,17 @@ func TestParametersAreCheckedBeforeUse(t *testing.T) {
 		"7MB|it's \\ # x|a'\nfsync = 'off|on")
 
 	for parameters, complaint := range map[string]string{
-		`work_men: "1MB"`:            `unrecognized configuration parameter "work_men"`,
-		`work_mem: "lots"`:           `invalid value for parameter "work_mem": "lots"`,
-		`FSYNC: "off"`:               "fsync is managed by Windlass",
-		`archive_command: "id"`:      "archive_command is managed by Windlass",
-		`synchronous_commit: "off"`:  "synchronous_commit must be one of",
-		`"a = 1\nfsync": "off"`:      "is not a parameter's name",
-		`jit: "on", JIT: "off"`:      "jit is given twice",
-		`include_dir: "/etc/secret"`: "include_dir is managed by Windlass",
+		`work_men: "1MB"`:                 `unrecognized configuration parameter "work_men"`,
+		`work_mem: "lots"`:                `invalid value for parameter "work_mem": "lots"`,
+		`shared_preload_libraries: typo`:  `could not access file "typo"`,
+		`session_preload_libraries: oops`: `could not access file "oops"`,
+		`max_connections: "5"`:            `must be less than "max_connections"`,
+		`FSYNC: "off"`:                    "fsync is managed by Windlass",
+		`archive_command: "id"`:           "archive_command is managed by Windlass",
+		`synchronous_commit: "off"`:       "synchronous_commit must be one of",
+		`"a = 1\nfsync": "off"`:           "is not a parameter's name",
+		`jit: "on", JIT: "off"`:           "jit is given twice",
+		`include_dir: "/etc/secret"`:      "include_dir is managed by Windlass",
 	} {
 		f.apply("parameters: {" + parameters + "}")
 		f.waitReason("ParametersRefused", complaint)

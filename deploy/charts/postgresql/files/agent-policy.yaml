@@ -23,6 +23,10 @@ spec:
         [variables.was, variables.now].all(labels, labels.all(key, key == 'windlass.dev/role' ||
           key in variables.was && key in variables.now && variables.was[key] == variables.now[key]))
       message: an agent may change no label but windlass.dev/role
+    - expression: >-
+        object.metadata.?finalizers.orValue([]) == oldObject.metadata.?finalizers.orValue([]) &&
+        object.metadata.?ownerReferences.orValue([]) == oldObject.metadata.?ownerReferences.orValue([])
+      message: an agent may change no finalizer or owner
     - expression: request.resource.resource != 'pods' || object.spec == oldObject.spec
       message: an agent may not change a pod's spec
 ---

@@ -33,9 +33,11 @@ func (a *agent) perform(lifetime context.Context, w protocol.World, action proto
 	case protocol.Discard:
 		err = a.volume.discard()
 	case protocol.Clone:
+		ctx, cancel := a.whilePrimaryLeads(ctx, w, 0)
+		defer cancel()
 		err = a.server.Clone(ctx, source)
 	case protocol.Rewind:
-		err = a.rewind(ctx, lifetime, source)
+		err = a.rewind(ctx, lifetime, w, source)
 	case protocol.Fence:
 		if a.volume.Damaged {
 			return result, fmt.Errorf("%w; delete this instance's volume claim and pod to clone it afresh", postgres.ErrShortWAL)
@@ -86,15 +88,19 @@ func (a *agent) becomePrimary(ctx context.Context, w protocol.World, action prot
 	return err
 }
 
-func (a *agent) rewind(ctx, lifetime context.Context, source postgres.Source) error {
+func (a *agent) rewind(ctx, lifetime context.Context, w protocol.World, source postgres.Source) error {
+	ctx, cancel := a.whilePrimaryLeads(ctx, w, 0)
+	defer cancel()
 	if err := a.server.PrepareRewind(ctx, source); err != nil {
 		return err
 	}
 	if err := a.volume.update(func(s *volumeState) { s.Rewinding = true }); err != nil {
 		return err
 	}
-	// From here an interruption costs the data, so only the source's end interrupts.
-	if err := a.server.Rewind(lifetime, source); err != nil {
+	// From here an interruption costs the data, so only a source that stays away interrupts.
+	ctx, cancel = a.whilePrimaryLeads(lifetime, w, 10*time.Second)
+	defer cancel()
+	if err := a.server.Rewind(ctx, source); err != nil {
 		return err
 	}
 	return a.volume.update(func(s *volumeState) { s.Rewinding = false })

@@ -182,6 +182,20 @@ func (a *agent) interruptible(ctx context.Context, w protocol.World) (context.Co
 	})
 }
 
+// whilePrimaryLeads returns a context that ends once the primary has been away for longer than grace.
+// This member's vote may be needed to replace it.
+func (a *agent) whilePrimaryLeads(ctx context.Context, w protocol.World, grace time.Duration) (context.Context, context.CancelFunc) {
+	seen := w.Now
+	return cancelWhen(ctx, func() bool {
+		now := a.inbox.world()
+		now.Stored = w.Stored
+		if _, ok := now.Leader(); ok {
+			seen = now.Now
+		}
+		return now.Now-seen > grace
+	})
+}
+
 func cancelWhen(ctx context.Context, condition func() bool) (context.Context, context.CancelFunc) {
 	ctx, cancel := context.WithCancel(ctx)
 	go func() {

@@ -73,7 +73,7 @@ func (a *api) watch(ctx context.Context, inbox *inbox) {
 		if err != nil {
 			return err
 		}
-		inbox.setState(state)
+		inbox.setState(state, nil)
 		if state.Addresses[a.Instance] != a.address() && state.Record.Involves(a.Instance) {
 			return a.register(ctx)
 		}
@@ -124,6 +124,7 @@ func (a *api) swap(ctx context.Context, base, next protocol.Record, inbox *inbox
 	ctx, cancel := context.WithTimeout(ctx, apiTimeout)
 	defer cancel()
 	for {
+		_, overtaken := inbox.addresses()
 		var object corev1.ConfigMap
 		if err := a.core.Get().Namespace(a.Namespace).Resource("configmaps").Name(a.Server.State()).Do(ctx).Into(&object); err != nil {
 			return err
@@ -143,7 +144,7 @@ func (a *api) swap(ctx context.Context, base, next protocol.Record, inbox *inbox
 		case err != nil:
 			return err
 		}
-		inbox.setState(state)
+		inbox.setState(state, overtaken)
 		if !swapped {
 			return errSuperseded
 		}

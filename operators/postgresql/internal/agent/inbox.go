@@ -78,9 +78,15 @@ func (i *inbox) wake() {
 // sleep returns when there is news, or after a tick.
 func (i *inbox) sleep() { <-i.woken }
 
-func (i *inbox) setState(state contract.State) {
+// setState does nothing if overtaken is closed. The watch may then have brought a later state, and will not repeat it.
+func (i *inbox) setState(state contract.State, overtaken <-chan struct{}) {
 	i.mu.Lock()
 	defer i.mu.Unlock()
+	select {
+	case <-overtaken:
+		return
+	default:
+	}
 	i.state = state
 	close(i.stateChanged)
 	i.stateChanged = make(chan struct{})

@@ -29,7 +29,9 @@ func (r *retries) fail(kind protocol.Kind, err error, now time.Duration) {
 		return
 	}
 	r.delay[kind] = min(max(2*r.delay[kind], firstRetry), lastRetry)
-	r.notBefore[kind] = now + r.delay[kind]
+	if kind != protocol.Publish { // The protocol spaces those out itself, to do other things in between.
+		r.notBefore[kind] = now + r.delay[kind]
+	}
 	r.failure, r.failed = err.Error(), kind
 }
 

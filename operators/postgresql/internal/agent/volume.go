@@ -101,9 +101,12 @@ func (v *volume) update(change func(*volumeState)) error {
 // refresh notices data that has come or gone.
 func (v *volume) refresh(ctx context.Context) error {
 	switch present := v.server.HasData(); {
-	case v.Rewinding || v.HasData && !present:
-		slog.Warn("The data is gone or unusable")
+	case v.Rewinding:
+		slog.Warn("A rewind was cut short, which leaves the data unusable")
 		return v.discard()
+	case v.HasData && !present:
+		slog.Warn("The data is gone")
+		return v.disown()
 	case present && v.systemID == "":
 		control, err := v.server.Control(ctx)
 		if err != nil {
@@ -138,13 +141,18 @@ func (v *volume) initialize(ctx context.Context) error {
 	return v.server.Initialize(ctx)
 }
 
-// discard gives up the identity first, so that no crash leaves an empty volume with a vote.
-func (v *volume) discard() error {
+// disown gives up the copy's identity, and with it the vote. It deletes nothing.
+func (v *volume) disown() error {
 	v.server.Kill()
-	if err := v.update(func(s *volumeState) { s.ID, s.HasData, s.Damaged = newVolumeID(), false, false }); err != nil {
+	v.systemID = ""
+	return v.update(func(s *volumeState) { s.ID, s.HasData, s.Damaged = newVolumeID(), false, false })
+}
+
+// discard disowns first, so that no crash leaves an empty volume with a vote.
+func (v *volume) discard() error {
+	if err := v.disown(); err != nil {
 		return err
 	}
-	v.systemID = ""
 	if err := v.server.Discard(); err != nil {
 		return err
 	}

@@ -36,7 +36,7 @@ import (
 // +kubebuilder:rbac:groups=policy,resources=poddisruptionbudgets,verbs=get;list;watch;create;patch;delete
 // +kubebuilder:rbac:groups=events.k8s.io,resources=events,verbs=create;patch
 
-var kind = labels.Kind{Name: "postgresql", Operator: "postgresql-operator"}
+var kind = labels.Kind{Name: databasev1.PostgresqlLabel, Operator: databasev1.Operator}
 
 // Component returns the operator. Its flags fill images.
 func Component(images *Images) startup.Component {
@@ -70,7 +70,8 @@ func setUp(ctx context.Context, rt *startup.Runtime, images Images, kinds []clie
 	if err != nil {
 		return err
 	}
-	builder := ctrl.NewControllerManagedBy(rt).For(&databasev1.Postgresql{}).WatchesRawSource(passwords).WatchesRawSource(r.probes)
+	builder := ctrl.NewControllerManagedBy(rt).WithOptions(startup.ControllerOptions()).For(&databasev1.Postgresql{}).
+		WatchesRawSource(passwords).WatchesRawSource(r.probes)
 	for _, child := range kinds {
 		// By label, because volume claims and the state outlive their Postgresql and so have no owner.
 		builder = builder.Watches(child, handler.EnqueueRequestsFromMapFunc(labelledServer))

@@ -56,17 +56,17 @@ func diagnoseOutage(s *server) error {
 	lost := 0
 	for _, member := range record.Members {
 		switch i := s.instance(member.Instance); {
-		case i.Agent.Member == member && i.Agent.HasData:
+		case i.Agent.Member == member && i.Agent.HasData && !i.Agent.Unfit:
 			present = append(present, i.name)
-		case i.Agent.Member.Instance != 0:
+		case i.Agent.Member.Instance != 0 && i.Agent.Member != member:
 			lost++
 		default:
 			absent = append(absent, i.name)
 		}
 	}
 	last := s.instance(record.Primary.Instance)
-	lastIsPresent := last.Agent.Member == record.Primary
-	lastIsLost := !lastIsPresent && last.Agent.Member.Instance != 0
+	lastIsPresent := slices.Contains(present, last.name)
+	lastIsLost := last.Agent.Member != record.Primary && last.Agent.Member.Instance != 0
 	switch {
 	case lost == len(record.Members) && !slices.ContainsFunc(s.instances, func(i instance) bool { return i.Agent.HasData }):
 		return outcome.Stall("DataLost", "every volume has lost its data, and a server that has had data is never initialised again; "+

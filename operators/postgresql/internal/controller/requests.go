@@ -34,10 +34,15 @@ func (r *reconciler) takeRequests(ctx context.Context, s *server) error {
 		return err
 	}
 	request, err := plan(s, strings.TrimPrefix(strings.ToLower(strings.TrimSpace(target)), "pod/"))
+	if err == nil {
+		var overtaken bool
+		if overtaken, err = r.editRecord(ctx, s, func(record *protocol.Record) { record.Request = request }); overtaken && err == nil {
+			err = errors.New("an election began meanwhile; look at status, and ask again if need be")
+		}
+	}
 	switch {
 	case err != nil:
 		r.events.Eventf(s.Postgresql, nil, corev1.EventTypeWarning, "RequestRefused", "Request", "%s: %v", annotation, err)
-		return nil
 	case request.Force:
 		promoted := s.instance(request.Successor).name
 		r.events.Eventf(s.Postgresql, nil, corev1.EventTypeWarning, "PromotionForced", "Request",
@@ -45,7 +50,7 @@ func (r *reconciler) takeRequests(ctx context.Context, s *server) error {
 	default:
 		r.events.Eventf(s.Postgresql, nil, corev1.EventTypeNormal, "SwitchoverRequested", "Request", "Switching over from %s", s.primary().name)
 	}
-	return r.editRecord(ctx, s, func(record *protocol.Record) { record.Request = request })
+	return nil
 }
 
 func planSwitchover(s *server, target string) (protocol.Request, error) {

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"windlass.dev/operators/kit/outcome"
 	"windlass.dev/operators/postgresql/internal/protocol"
 )
@@ -17,19 +19,23 @@ func (r *reconciler) rollOut(ctx context.Context, s *server) error {
 	}
 	var err error
 	if inPlace {
-		err = r.editRecord(ctx, s, func(record *protocol.Record) { record.Request = protocol.Request{Successor: next.number} })
+		_, err = r.editRecord(ctx, s, func(record *protocol.Record) { record.Request = protocol.Request{Successor: next.number} })
 	} else if next != nil {
 		err = r.Remove(ctx, next.pod)
 	}
 	return errors.Join(err, outcome.Wait("RollingOut", "restarting instances one at a time, the primary last"))
 }
 
-// planRollout picks the instance to restart now, if any. A healthy one goes only while all are healthy, so a bad change
+// planRollout picks the instance to restart now, if any. One that runs goes only while all are healthy, so a bad change
 // stops at the first standby. Deleting the primary's pod is a switchover. For parameters alone it restarts in place,
 // since a standby cannot have lower limits than its primary and would bring the old ones with it.
 func planRollout(s *server) (next *instance, inPlace, pending bool) {
 	primary, digest := s.primary(), templateDigest(s)
 	calm := primary != nil && !s.requesting()
+	// The kubelet brings a stopped pod back on its old template, which is better than a new one that does not run.
+	unproven := slices.ContainsFunc(s.instances, func(i instance) bool {
+		return i.pod != nil && i.pod.Annotations[templateAnnotation] == digest && cannotRun(&i)
+	})
 	var outdatedPrimary bool
 	var standbys []*instance
 	for index := range slices.Backward(s.instances) {
@@ -40,10 +46,8 @@ func planRollout(s *server) (next *instance, inPlace, pending bool) {
 		}
 		outdated := i.pod.Annotations[templateAnnotation] != digest
 		pending = pending || outdated || i.Agent.PendingRestart
-		// Without a primary every standby is unhealthy, and those that run are needed for the election.
-		broken := !s.healthy(i) && (primary != nil || i.Agent.Member.Instance == 0 || i.Agent.Failure != "")
 		switch {
-		case outdated && broken && !s.awaitingProbes:
+		case outdated && cannotRun(i) && !unproven:
 			return i, false, true
 		case i == primary:
 			outdatedPrimary = outdated
@@ -58,4 +62,11 @@ func planRollout(s *server) (next *instance, inPlace, pending bool) {
 		return standbys[0], false, true
 	}
 	return primary, !outdatedPrimary, true
+}
+
+// cannotRun reports whether replacing a pod costs nothing, and may cure it. A pod that lags, or that the operator
+// cannot reach, may be what holds the quorum together.
+func cannotRun(i *instance) bool {
+	waiting := slices.ContainsFunc(i.pod.Status.ContainerStatuses, func(c corev1.ContainerStatus) bool { return c.State.Running == nil })
+	return i.pod.Status.Phase == corev1.PodPending || waiting || i.Agent.Stopped && i.Agent.Failure != ""
 }

@@ -62,14 +62,14 @@ func (r *reconciler) adoptState(ctx context.Context, s *server, exists bool) err
 }
 
 // editRecord changes the operator's part of the record, unless an election has overtaken the reason for it.
-func (r *reconciler) editRecord(ctx context.Context, s *server, edit func(*protocol.Record)) error {
-	return retry.RetryOnConflict(retry.DefaultRetry, func() error {
+func (r *reconciler) editRecord(ctx context.Context, s *server, edit func(*protocol.Record)) (overtaken bool, err error) {
+	err = retry.RetryOnConflict(retry.DefaultRetry, func() error {
 		var latest corev1.ConfigMap
 		if err := r.Uncached.Get(ctx, client.ObjectKeyFromObject(s.state), &latest); err != nil {
 			return err
 		}
 		state, err := contract.ReadState(&latest)
-		if err != nil || state.Record.Epoch != s.Record.Epoch {
+		if overtaken = state.Record.Epoch != s.Record.Epoch; err != nil || overtaken {
 			return err
 		}
 		edit(&state.Record)
@@ -84,6 +84,7 @@ func (r *reconciler) editRecord(ctx context.Context, s *server, edit func(*proto
 		s.state, s.State = &latest, state
 		return nil
 	})
+	return overtaken, err
 }
 
 // scale tells the agents which instances are wanted. They change the voters and the quorum, at their own pace.
@@ -95,7 +96,8 @@ func (r *reconciler) scale(ctx context.Context, s *server) error {
 		i := s.instance(number)
 		return []bool{s.Record.Primary.Instance == number, s.wanted(i), s.healthy(i), s.Record.Involves(number), i.claim == nil}
 	})
-	return r.editRecord(ctx, s, func(record *protocol.Record) { record.Wanted = wanted })
+	_, err := r.editRecord(ctx, s, func(record *protocol.Record) { record.Wanted = wanted })
+	return err
 }
 
 // chooseInstances returns the count best instance numbers. The first merit weighs most, and lower numbers win ties.

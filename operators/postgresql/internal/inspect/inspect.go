@@ -53,6 +53,10 @@ type Result struct {
 type Agent struct {
 	Member  protocol.Member
 	HasData bool
+	// Unfit says that its data cannot take part in the open election.
+	Unfit bool
+	// Stopped says that no PostgreSQL runs.
+	Stopped bool
 	// Epoch is that of its record. Leads says that it runs as the primary of that epoch.
 	Epoch                                int64
 	Leads, Serving, PendingRestart       bool
@@ -104,7 +108,9 @@ func (c *checker) Check(ctx context.Context) (result Result) {
 	if err == nil {
 		result.Agent = Agent{
 			Member: status.Member, HasData: status.Data != protocol.NoData, Epoch: status.Record.Epoch,
-			Leads: status.Leads(status.Record.Epoch), Serving: status.Serving, PendingRestart: status.PendingRestart,
+			Unfit:   status.Vote.Incomplete || status.Record.Electing && status.Vote.Epoch == 0 && status.Failure != "",
+			Stopped: status.Server.Mode == protocol.Stopped,
+			Leads:   status.Leads(status.Record.Epoch), Serving: status.Serving, PendingRestart: status.PendingRestart,
 			Activity: status.Activity, Failure: status.Failure, Refusal: status.Refusal, Settings: status.Settings,
 		}
 		switch {

@@ -48,7 +48,9 @@ type role struct {
 	source       *Source
 	commit       protocol.CommitRule
 	admitClients bool
-	keepAllWAL   bool
+	// timeline, if set, keeps a standby from heading for a later one.
+	timeline  uint32
+	rewinding bool
 }
 
 // standbyNames is the value of synchronous_standby_names.
@@ -136,8 +138,11 @@ func (s *Server) settings(parameters map[string]string) map[string]string {
 	}
 	maps.Copy(settings, parameters)
 	maps.Copy(settings, s.fixedSettings())
-	if s.config.role.keepAllWAL {
-		settings["wal_keep_size"] = "1000TB"
+	if timeline := s.config.role.timeline; timeline != 0 {
+		settings["recovery_target_timeline"] = fmt.Sprint(timeline)
+	}
+	if s.config.role.rewinding {
+		settings["wal_keep_size"], settings["log_min_messages"], settings["log_error_verbosity"] = "1000TB", "warning", "default"
 	}
 	return settings
 }

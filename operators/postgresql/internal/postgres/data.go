@@ -26,6 +26,10 @@ func (s *Server) Clone(ctx context.Context, source Source) error {
 	if _, err := s.writeConfiguration(ctx); err != nil {
 		return err
 	}
+	// What is left of lost data goes only now that a primary has it all.
+	if err := s.Discard(); err != nil {
+		return err
+	}
 	return s.create(func(staging string) error {
 		_, err := run(ctx, "pg_basebackup", "--pgdata", staging, "--dbname", s.toolConninfo(source), "--no-password",
 			"--slot", slotName(source.Self.Instance), "--checkpoint=fast", "--no-manifest", "--no-estimate-size", "--no-sync")
@@ -39,7 +43,7 @@ func (s *Server) Clone(ctx context.Context, source Source) error {
 // create fills a staging directory and renames it, so that the data directory is whole or absent.
 func (s *Server) create(fill func(staging string) error) error {
 	staging := s.DataDir + ".new"
-	if err := errors.Join(os.RemoveAll(staging), os.RemoveAll(s.DataDir+".old")); err != nil {
+	if err := os.RemoveAll(staging); err != nil {
 		return err
 	}
 	if err := fill(staging); err != nil {
@@ -70,19 +74,13 @@ func (s *Server) Discard() error {
 // It destroys nothing.
 func (s *Server) PrepareRewind(ctx context.Context, source Source) error {
 	s.Kill()
-	end, err := s.WAL().End()
-	if err != nil {
-		return err
-	}
 	// pg_rewind's own crash recovery refuses a standby, and its checkpoint removes WAL that the rewind must read.
-	if err := s.startStandby(ctx, role{keepAllWAL: true}); err != nil {
+	if err := s.startStandby(ctx, role{rewinding: true}); err != nil {
 		return err
 	}
 	defer s.Kill()
-	if control, err := s.Control(ctx); err != nil || control.consistentAt > end.LSN {
-		return errors.Join(err, errors.New("the data cannot become consistent without its former primary"))
-	}
-	if err := s.await(ctx, "SELECT pg_last_wal_replay_lsn() >= $1::pg_lsn", end.LSN.String()); err != nil {
+	// The log says when replay is done. SQL cannot, since such a standby may never answer.
+	if err := s.poll(ctx, func() (bool, error) { return s.postmaster.Load().outOfWAL.Load(), nil }); err != nil {
 		return err
 	}
 	s.Stop(10 * time.Minute)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -15,9 +16,9 @@ var (
 	parameterName = regexp.MustCompile(`^[a-z_][a-z0-9_]*(\.[a-z_][a-z0-9_]*)?$`)
 	// forbidden parameters run commands, read other files, move the socket, or take recovery out of the agent's hands.
 	forbidden = regexp.MustCompile(`^(include.*|.*[._]command|archive_.*|recovery_(target.*|min_apply_delay)|` +
-		`(config|external_pid)_file|unix_socket_.*|windlass\..*)$`)
+		`(config|external_pid)_file|unix_socket_.*|local_preload_libraries|windlass\..*)$`)
 	allowedValues   = map[string][]string{"synchronous_commit": {"on", "true", "remote_apply"}, "wal_level": {"replica", "logical"}}
-	serverComplaint = regexp.MustCompile(`(?m)(?:LOG|HINT|DETAIL):  (.*?)(?: in file ".*)?$`)
+	serverComplaint = regexp.MustCompile(`(?m)(?:LOG|FATAL|HINT|DETAIL):  (.*?)(?: in file ".*)?$`)
 )
 
 // SetParameters checks a user's parameters, with the server binary too, and takes them if all are good.
@@ -62,19 +63,35 @@ func (s *Server) normalize(given map[string]string) (map[string]string, error) {
 	return parameters, nil
 }
 
+// tryParameters asks the server binary for a setting. Asked for one that it must work out, it also weighs settings
+// against each other and loads the libraries, but needs a control file, which is copied to a directory of its own.
 func (s *Server) tryParameters(ctx context.Context, parameters map[string]string) error {
-	trial := s.runFile("trial.conf")
-	if err := os.WriteFile(trial, []byte(render(parameters)), 0o600); err != nil {
+	trial, setting, settings := s.runFile("trial"), "port", s.settings(parameters)
+	settings["data_directory"], settings["ssl"] = trial, "off"
+	libraries := strings.Trim(settings["shared_preload_libraries"]+","+settings["session_preload_libraries"], ", ")
+	settings["shared_preload_libraries"] = libraries
+	err := errors.Join(os.RemoveAll(trial), os.MkdirAll(filepath.Join(trial, "global"), 0o700),
+		os.WriteFile(filepath.Join(trial, configFile), []byte(render(settings)), 0o600))
+	if s.checkVersion() == nil {
+		setting = "shared_memory_size"
+		for _, name := range []string{"PG_VERSION", "global/pg_control"} {
+			content, readErr := os.ReadFile(filepath.Join(s.DataDir, name))
+			err = errors.Join(err, readErr, os.WriteFile(filepath.Join(trial, name), content, 0o600))
+		}
+	}
+	if err != nil {
 		return err
 	}
-	_, err := run(ctx, "postgres", "-C", "port", "-D", s.RunDir, "--config-file="+trial)
+	_, err = run(ctx, "postgres", "-C", setting, "-D", trial)
 	failure, ok := errors.AsType[*programError](err)
 	if !ok {
 		return err
 	}
 	var complaints []string
 	for _, match := range serverComplaint.FindAllStringSubmatch(failure.said, -1) {
-		complaints = append(complaints, match[1])
+		if !strings.HasPrefix(match[1], "configuration file") && !strings.HasPrefix(match[1], "database system") {
+			complaints = append(complaints, match[1])
+		}
 	}
 	if len(complaints) == 0 {
 		return err

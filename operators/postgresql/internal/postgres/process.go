@@ -20,7 +20,9 @@ type process struct {
 	command      *exec.Cmd
 	ended        chan struct{}
 	accountedFor atomic.Bool
-	lastFatal    atomic.Pointer[string]
+	// outOfWAL is set once a standby has replayed all that it has.
+	outOfWAL  atomic.Bool
+	lastFatal atomic.Pointer[string]
 }
 
 func startPostmaster(onExit func(), args ...string) (*process, error) {
@@ -55,7 +57,7 @@ func startPostmaster(onExit func(), args ...string) (*process, error) {
 	return p, nil
 }
 
-// relayLog copies the server's log to the pod's, and remembers its last fatal error.
+// relayLog copies the server's log to the pod's, and remembers what the agent needs of it.
 func (p *process) relayLog(logs io.Reader) {
 	lines := bufio.NewReaderSize(logs, 16<<10)
 	for {
@@ -63,6 +65,9 @@ func (p *process) relayLog(logs io.Reader) {
 		_, _ = os.Stderr.Write(line)
 		if err != nil && !errors.Is(err, bufio.ErrBufferFull) {
 			return
+		}
+		if bytes.Contains(line, []byte("] @ LOG:  waiting for WAL to become available")) {
+			p.outOfWAL.Store(true)
 		}
 		// Lines of client sessions have user@database before the level, and may quote users' data.
 		for _, level := range []string{"] @ FATAL:  ", "] @ PANIC:  ", "] FATAL:  "} {

@@ -13,6 +13,8 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/jackc/pgx/v5/pgconn"
+
 	"windlass.dev/operators/postgresql/internal/protocol"
 	"windlass.dev/operators/postgresql/internal/wal"
 )
@@ -90,7 +92,7 @@ func (s *Server) Resume(ctx context.Context, rule protocol.CommitRule) error {
 	if err := s.start(ctx); err != nil {
 		return err
 	}
-	return s.awaitAnswer(ctx)
+	return s.await(ctx, "SELECT true")
 }
 
 // startStandby starts the data as a standby, and does not wait for it to answer.
@@ -160,22 +162,28 @@ func (s *Server) Kill() {
 // Checkpoint writes out dirty pages while the server still serves.
 func (s *Server) Checkpoint(ctx context.Context) error { return s.session.Exec(ctx, "CHECKPOINT") }
 
-func (s *Server) awaitAnswer(ctx context.Context) error {
-	return s.await(ctx, "SELECT true")
+// await repeats a query until it returns true. An error from the server ends the wait, unless it is one that passes.
+func (s *Server) await(ctx context.Context, query string, args ...any) error {
+	const cannotConnectNow, tooManyConnections = "57P03", "53300"
+	return s.poll(ctx, func() (done bool, err error) {
+		err = s.session.QueryRow(ctx, query, args...).Scan(&done)
+		if refusal, ok := errors.AsType[*pgconn.PgError](err); ok && refusal.Code != cannotConnectNow && refusal.Code != tooManyConnections {
+			return false, refusal
+		}
+		return done, nil
+	})
 }
 
-// await repeats a query until it returns true, for as long as the server lives.
-func (s *Server) await(ctx context.Context, query string, args ...any) error {
-	for pause := time.Millisecond; ; pause = min(pause*5/4+time.Millisecond, 100*time.Millisecond) {
-		var done bool
-		err := s.session.QueryRow(ctx, query, args...).Scan(&done)
-		switch {
-		case done:
-			return nil
+// poll repeats a check until it is done or fails, for as long as the server lives.
+func (s *Server) poll(ctx context.Context, check func() (done bool, err error)) error {
+	for pause := time.Millisecond; ; pause = min(pause*9/8+time.Millisecond, 100*time.Millisecond) {
+		switch done, err := check(); {
+		case done || err != nil:
+			return err
 		case !s.Alive():
 			return s.postmaster.Load().failure()
 		case ctx.Err() != nil:
-			return errors.Join(context.Cause(ctx), err)
+			return ctx.Err()
 		}
 		time.Sleep(pause)
 	}

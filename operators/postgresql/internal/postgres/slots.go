@@ -13,21 +13,23 @@ func slotName(instance int) string { return "windlass_" + strconv.Itoa(instance)
 
 // KeepSlots keeps one replication slot for each of the instances, and returns the oldest WAL that each holds.
 // Slots are not replicated, so a standby keeps its own, and moves them as far as advanceTo says.
+// That does not move the xmin that a former primary's slots hold, which would stop vacuum, so those are made anew.
 func (s *Server) KeepSlots(ctx context.Context, instances []int, advanceTo map[int]protocol.LSN) (map[int]protocol.LSN, error) {
 	type slot struct {
-		Instance     int
-		Oldest       protocol.LSN
-		Active, Lost bool
+		Instance       int
+		Oldest         protocol.LSN
+		Active, Spoilt bool
 	}
 	slots, err := collect[slot](ctx, &s.session, `
-		SELECT right(slot_name, 1)::int, coalesce(restart_lsn - '0/0', 0)::bigint, active, invalidation_reason IS NOT NULL
+		SELECT right(slot_name, 1)::int, coalesce(restart_lsn - '0/0', 0)::bigint, active,
+		       invalidation_reason IS NOT NULL OR pg_is_in_recovery() AND coalesce(xmin, catalog_xmin) IS NOT NULL
 		FROM pg_replication_slots WHERE slot_name ~ '^windlass_[1-9]$'`)
 	if err != nil {
 		return nil, err
 	}
 	held := map[int]protocol.LSN{}
 	for _, slot := range slots {
-		if !slot.Active && (slot.Lost || !slices.Contains(instances, slot.Instance)) {
+		if !slot.Active && (slot.Spoilt || !slices.Contains(instances, slot.Instance)) {
 			err = errors.Join(err, s.session.Exec(ctx, "SELECT pg_drop_replication_slot($1)", slotName(slot.Instance)))
 			continue
 		}

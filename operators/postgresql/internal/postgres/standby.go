@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"os"
+	"path/filepath"
 	"strings"
 	"syscall"
 	"time"
@@ -124,21 +126,19 @@ var ErrShortWAL = errors.New("recovery ended before the end of its WAL, so the d
 
 // Promote makes a fenced server the primary of the given timeline, closed to clients.
 func (s *Server) Promote(ctx context.Context, fork protocol.Fork, rule protocol.CommitRule) error {
-	promoting := role{standby: true, commit: rule}
-	if !s.Alive() {
-		if err := s.startStandby(ctx, promoting); err != nil {
+	if s.Alive() {
+		// Readers would hold replay up, and belong on a standby anyway.
+		s.config.role.commit = rule
+		if err := s.Dismiss(ctx); err != nil {
 			return err
 		}
-	}
-	if err := s.awaitAnswer(ctx); err != nil {
+	} else if err := s.startStandby(ctx, role{commit: rule, timeline: fork.From.Timeline}); err != nil {
 		return err
 	}
-	// Readers would hold replay up, and belong on a standby anyway.
-	s.config.role = promoting
-	if err := errors.Join(s.Dismiss(ctx), s.WAL().SkipTo(fork.Timeline)); err != nil {
+	if err := s.WAL().SkipTo(fork.Timeline); err != nil {
 		return err
 	}
-	if err := s.session.Exec(ctx, "SELECT pg_promote(wait => false)"); err != nil {
+	if err := s.requestPromotion(ctx); err != nil {
 		return err
 	}
 	if err := s.await(ctx, "SELECT NOT pg_is_in_recovery()"); err != nil {
@@ -155,4 +155,17 @@ func (s *Server) Promote(ctx context.Context, fork protocol.Fork, rule protocol.
 		return fmt.Errorf("the promotion did not start timeline %d at %v", fork.Timeline, fork.From)
 	}
 	return nil
+}
+
+// requestPromotion uses no SQL. A standby that starts amid a transaction with many subtransactions answers no query
+// until it gets more WAL, which a fenced one never does.
+func (s *Server) requestPromotion(ctx context.Context) error {
+	// A postmaster that does not listen yet would remove the file, or die of the signal.
+	if err := s.poll(ctx, func() (bool, error) { return s.Ping(ctx) == nil, nil }); err != nil {
+		return err
+	}
+	if err := os.WriteFile(filepath.Join(s.DataDir, "promote"), nil, 0o600); err != nil {
+		return err
+	}
+	return s.postmaster.Load().command.Process.Signal(syscall.SIGUSR1)
 }

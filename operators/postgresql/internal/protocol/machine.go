@@ -30,10 +30,11 @@ type term struct {
 	published  bool
 	publishAt  time.Duration
 
-	following  bool
-	rewinds    int
-	replayed   LSN
-	progressed time.Duration
+	following   bool
+	rewinds     int
+	firstRewind time.Duration
+	replayed    LSN
+	progressed  time.Duration
 }
 
 // Step returns what to do next. The caller does it, calls Done, looks at the world again and repeats.
@@ -95,7 +96,9 @@ func (m *Machine) Done(w World, action Action, result Result) {
 		m.vote, m.following, m.progressed = nil, !result.Failed, w.Now
 	case Rewind:
 		m.vote = nil
-		m.rewinds++
+		if m.rewinds++; m.rewinds == 1 {
+			m.firstRewind = w.Now
+		}
 	case Discard, Clone:
 		m.vote, m.rewinds = nil, 0
 	case Resume, Promote:

@@ -1,6 +1,6 @@
 package protocol
 
-// rewindAttempts is how often a rewind may fail or fall short before the data is cloned afresh.
+// rewindAttempts is how often a rewind may fail or fall short, over at least stallLimit, before the data is cloned afresh.
 const rewindAttempts = 3
 
 // follow makes this instance a streaming standby of the recorded primary.
@@ -22,7 +22,7 @@ func (m *Machine) follow(w World) Action {
 	}
 	diverged := !r.leadsTo(m.vote.Position)
 	switch {
-	case diverged && m.rewinds < rewindAttempts:
+	case diverged && (m.rewinds < rewindAttempts || w.Now-m.firstRewind < stallLimit):
 		return Action{Kind: Rewind, Primary: r.Primary, Why: "it holds WAL that the primary lacks"}
 	case diverged:
 		return Action{Kind: Discard, Why: "it cannot be rewound"}

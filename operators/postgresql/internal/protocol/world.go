@@ -163,7 +163,7 @@ func (w World) peer(instance int) Peer {
 // Leader returns the report of the peer that runs as the primary of the stored record.
 func (w World) Leader() (Report, bool) {
 	peer := w.peer(w.Stored.Primary.Instance)
-	return peer.Report, peer.Alive(w.Now) && peer.Report.Leads(w.Stored.Epoch)
+	return peer.Report, peer.Alive(w.Now) && peer.Report.Leads(w.Stored.Epoch) && peer.Report.Server.Hung < HangLimit
 }
 
 func (w World) isMember(member Member) bool { return slices.Contains(w.Stored.Members, member) }
