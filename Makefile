@@ -4,11 +4,12 @@
 COMPONENT :=
 IMG :=
 CONTEXT :=
+ARCH :=
 ARGS :=
-export CONTEXT
+export CONTEXT ARCH
 
 .NOTPARALLEL:
-.PHONY: help up down test e2e lint generate env run push deploy undeploy
+.PHONY: help up down test e2e soak bench lint generate env run push deploy undeploy
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9]+:.*## / {printf "  make %-9s %s\n", $$1, $$2}' Makefile
@@ -25,6 +26,12 @@ test: ## Run unit and integration tests; needs no Docker [COMPONENT= ARGS=]
 
 e2e: ## Deploy through tilt ci and run the e2e features on kind [ARGS=]
 	@tools/e2e $(ARGS)
+
+soak: ## Run random faults and a saturation test against PostgreSQL on kind [ARGS=]
+	@tools/long-run soak $(ARGS)
+
+bench: ## Measure Windlass against a CloudNativePG that is installed in the kind cluster [ARGS=]
+	@tools/long-run bench $(ARGS)
 
 lint: ## Run the linters, and check that generated files are current [ARGS=]
 	@tools/lint $(ARGS)
