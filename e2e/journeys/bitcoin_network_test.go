@@ -8,7 +8,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/btcsuite/btcd/rpcclient"
 	autoscalingv1 "k8s.io/api/autoscaling/v1"
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
@@ -21,10 +20,7 @@ import (
 	"windlass.dev/e2e/harness"
 )
 
-const (
-	sampleNetwork  = bitcoinv1.NetworkName("my-network")
-	bitcoinRPCPort = 18443
-)
+const sampleNetwork = bitcoinv1.NetworkName("my-network")
 
 var ofSampleNetwork = client.MatchingLabels{"app.kubernetes.io/name": "bitcoin-network", "app.kubernetes.io/instance": string(sampleNetwork)}
 
@@ -86,19 +82,8 @@ func rpcSecret(s *harness.Scope) map[string][]byte {
 	return secret.Data
 }
 
-func bitcoinClient(s *harness.Scope, ordinal int) *rpcclient.Client {
-	secret := rpcSecret(s)
-	node, err := rpcclient.New(&rpcclient.ConnConfig{
-		Host: s.PortForward(sampleNetwork.Node(ordinal), bitcoinRPCPort), HTTPPostMode: true,
-		User: string(secret["username"]), Pass: string(secret["password"]), Certificates: secret["ca.crt"],
-	}, nil)
-	s.Must(err)
-	s.Cleanup(node.Shutdown)
-	return node
-}
-
 func mineBlock(s *harness.Scope, ordinal int) string {
-	hashes, err := bitcoinClient(s, ordinal).Generate(1)
+	hashes, err := s.BitcoinClient(sampleNetwork, ordinal).Generate(1)
 	s.Must(err)
 	return hashes[0].String()
 }
@@ -117,7 +102,7 @@ func awaitTip(s *harness.Scope, nodes int, tip string) {
 		return nil
 	})
 	for ordinal := range nodes {
-		if got, err := bitcoinClient(s, ordinal).GetBestBlockHash(); err != nil || got.String() != tip {
+		if got, err := s.BitcoinClient(sampleNetwork, ordinal).GetBestBlockHash(); err != nil || got.String() != tip {
 			s.Fatalf("node %d has %v (%v), want %s", ordinal, got, err, tip)
 		}
 	}
@@ -128,7 +113,7 @@ func checkRPCService(s *harness.Scope) {
 	roots.AppendCertsFromPEM(secret["ca.crt"])
 	address, err := url.Parse(string(secret["url"]))
 	s.Must(err)
-	connection, err := tls.Dial("tcp", s.PortForward(sampleNetwork.Node(0), bitcoinRPCPort), &tls.Config{RootCAs: roots, ServerName: address.Hostname()})
+	connection, err := tls.Dial("tcp", s.PortForward(sampleNetwork.Node(0), harness.BitcoinRPCPort), &tls.Config{RootCAs: roots, ServerName: address.Hostname()})
 	s.Must(err)
 	s.Must(connection.Close())
 	s.Eventually("the Service to lead to every node", harness.Patience, func() error {

@@ -47,7 +47,10 @@ func (before inventory) assertKept(s *harness.Scope, resource client.Object) {
 	}
 }
 
-var crdKind = apiextensionsv1.SchemeGroupVersion.WithKind("CustomResourceDefinition")
+var (
+	crdKind    = apiextensionsv1.SchemeGroupVersion.WithKind("CustomResourceDefinition")
+	policyKind = admissionv1.SchemeGroupVersion.WithKind("ValidatingAdmissionPolicy")
+)
 
 // assertNothingInstalled relies on a bare kind cluster having none of these.
 func assertNothingInstalled(s *harness.Scope) {
@@ -55,7 +58,7 @@ func assertNothingInstalled(s *harness.Scope) {
 	for _, kind := range []schema.GroupVersionKind{
 		crdKind,
 		appsv1.SchemeGroupVersion.WithKind("Deployment"),
-		admissionv1.SchemeGroupVersion.WithKind("ValidatingAdmissionPolicy"),
+		policyKind,
 		admissionv1.SchemeGroupVersion.WithKind("ValidatingWebhookConfiguration"),
 		admissionv1.SchemeGroupVersion.WithKind("MutatingWebhookConfiguration"),
 	} {
@@ -65,10 +68,14 @@ func assertNothingInstalled(s *harness.Scope) {
 	}
 }
 
-func deleteCRDs(s *harness.Scope, group string) {
+// deleteWhatIsKept follows the documented steps for removing a component for good.
+func deleteWhatIsKept(s *harness.Scope, o operator) {
 	s.Helper()
+	for _, kind := range []client.Object{&admissionv1.ValidatingAdmissionPolicyBinding{}, &admissionv1.ValidatingAdmissionPolicy{}} {
+		s.Must(s.Client.DeleteAllOf(s.Context(), kind, client.MatchingLabels{"windlass.dev/component": o.component}))
+	}
 	for _, crd := range list(s, crdKind) {
-		if strings.HasSuffix(crd.Name, "."+group) {
+		if strings.HasSuffix(crd.Name, "."+o.group) {
 			s.Delete(&apiextensionsv1.CustomResourceDefinition{}, crd.Name)
 			s.WaitGone(&apiextensionsv1.CustomResourceDefinition{}, crd.Name)
 		}

@@ -61,11 +61,15 @@ apiVersion: bitcoin.windlass.dev/v1
 kind: BitcoinNetwork
 metadata: {name: solo}
 spec: {nodes: %d}`,
-		// A chain that was lost and mined again would end in another block.
+		// A node that lost its volume would mine the first 200 blocks again, but not this one.
+		writeData: func(s *harness.Scope) {
+			_, err := s.BitcoinClient(resourceName, 0).Generate(1)
+			s.Must(err)
+		},
 		readData: func(s *harness.Scope) string {
-			var network bitcoinv1.BitcoinNetwork
-			s.Get(&network, resourceName)
-			return network.Status.BestBlockHash
+			tip, err := s.BitcoinClient(resourceName, 0).GetBestBlockHash()
+			s.Must(err)
+			return tip.String()
 		},
 	},
 }

@@ -70,8 +70,12 @@ func (o operator) lifecycle() *features.FeatureBuilder {
 		})).
 		Assess("uninstalls and keeps resources and data", harness.Step(func(s *harness.Scope) {
 			before := takeInventory(s, o.resource)
+			policies := len(list(s, policyKind))
 			undeploy(s, o.component)
 			time.Sleep(collectionTime)
+			if kept := len(list(s, policyKind)); kept != policies {
+				s.Errorf("%d of %d admission policies are left", kept, policies)
+			}
 			before.assertKept(s, o.resource)
 			assertDataKept(s)
 		})).
@@ -84,7 +88,7 @@ func (o operator) lifecycle() *features.FeatureBuilder {
 			s.Delete(o.resource, resourceName)
 			s.WaitGone(o.resource, resourceName)
 			undeploy(s, o.component)
-			deleteCRDs(s, o.group)
+			deleteWhatIsKept(s, o)
 			assertNothingInstalled(s)
 		}))
 }

@@ -6,6 +6,8 @@ import (
 )
 
 const (
+	// BitcoinNetworkLabel and Operator are the app.kubernetes.io/name and managed-by labels of a BitcoinNetwork's children.
+	BitcoinNetworkLabel, Operator = "bitcoin-network", "bitcoin-network-operator"
 	// MaxNodes is the most nodes that a network can have. They are numbered from 0.
 	MaxNodes = 200
 	// MaxNameLength leaves room for the last node's suffix in a DNS label.

@@ -6,6 +6,8 @@ import "strconv"
 const MaxInstances = 9
 
 const (
+	// PostgresqlLabel and Operator are the app.kubernetes.io/name and managed-by labels of a Postgresql's children.
+	PostgresqlLabel, Operator = "postgresql", "postgresql-operator"
 	// RoleLabel holds the Role of a database pod.
 	RoleLabel = "windlass.dev/role"
 	// SwitchoverAnnotation asks for a switchover to the pod that it names, or to "any".

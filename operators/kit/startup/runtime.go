@@ -12,10 +12,12 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/util/workqueue"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/config"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/healthz"
 	metrics "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
@@ -59,6 +61,12 @@ func NewScheme(groups ...func(*runtime.Scheme) error) (*runtime.Scheme, error) {
 	scheme := runtime.NewScheme()
 	builder := append(runtime.SchemeBuilder{clientgoscheme.AddToScheme}, groups...)
 	return scheme, builder.AddToScheme(scheme)
+}
+
+// ControllerOptions caps the pause between retries. Some causes of a failure, such as a quota, are not watched,
+// and by default a retry can be a quarter of an hour away.
+func ControllerOptions() controller.Options {
+	return controller.Options{RateLimiter: workqueue.NewTypedItemExponentialFailureRateLimiter[ctrl.Request](5*time.Millisecond, 15*time.Second)}
 }
 
 // WatchedNamespaces is the namespace list in the form that a cache takes. Nil means all.

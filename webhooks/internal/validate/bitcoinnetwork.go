@@ -10,7 +10,7 @@ import (
 	"windlass.dev/operators/kit/labels"
 )
 
-var bitcoinNetworkKind = labels.Kind{Name: "bitcoin-network", Operator: "bitcoin-network-operator"}
+var bitcoinNetworkKind = labels.Kind{Name: bitcoinv1.BitcoinNetworkLabel, Operator: bitcoinv1.Operator}
 
 type bitcoinNetwork struct {
 	admitChanges[*bitcoinv1.BitcoinNetwork]

@@ -14,7 +14,7 @@ import (
 )
 
 var (
-	postgresqlKind   = labels.Kind{Name: "postgresql", Operator: "postgresql-operator"}
+	postgresqlKind   = labels.Kind{Name: databasev1.PostgresqlLabel, Operator: databasev1.Operator}
 	storageClassPath = field.NewPath("spec", "storage", "storageClassName")
 )
 

@@ -8,10 +8,19 @@
 {{- end }}
 {{- end }}
 
-{{/* Admission policies and users' roles are plain files, so that integration tests load what is shipped. */}}
+{{/*
+Admission policies and users' roles are plain files, so that integration tests load what is shipped. Policies are kept
+with the CRDs: what is admitted while no operator is installed, the next one carries out.
+*/}}
 {{- define "common.files" -}}
 {{- range $path, $_ := .Files.Glob "files/*.yaml" }}
+{{- range regexSplit "(?m)^---$" ($.Files.Get $path) -1 }}
+{{- $object := fromYaml . }}
+{{- if hasPrefix "ValidatingAdmissionPolicy" $object.kind }}
+{{- $_ := merge $object.metadata (dict "annotations" (dict "helm.sh/resource-policy" "keep") "labels" (dict "windlass.dev/component" $.Chart.Name)) }}
+{{- end }}
 ---
-{{ $.Files.Get $path }}
+{{ toYaml $object }}
+{{- end }}
 {{- end }}
 {{- end }}

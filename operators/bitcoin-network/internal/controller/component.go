@@ -25,7 +25,7 @@ import (
 // +kubebuilder:rbac:groups="",resources=secrets;services,verbs=get;list;watch;create;patch
 // +kubebuilder:rbac:groups=events.k8s.io,resources=events,verbs=create;patch
 
-var kind = labels.Kind{Name: "bitcoin-network", Operator: "bitcoin-network-operator"}
+var kind = labels.Kind{Name: bitcoinv1.BitcoinNetworkLabel, Operator: bitcoinv1.Operator}
 
 // Settings are what the operator needs beyond the common options.
 type Settings struct {
@@ -70,7 +70,7 @@ func setUp(ctx context.Context, rt *startup.Runtime, settings Settings, owned []
 	if err != nil {
 		return err
 	}
-	builder := ctrl.NewControllerManagedBy(rt).For(&bitcoinv1.BitcoinNetwork{}).
+	builder := ctrl.NewControllerManagedBy(rt).WithOptions(startup.ControllerOptions()).For(&bitcoinv1.BitcoinNetwork{}).
 		WatchesRawSource(probes).WatchesRawSource(r.repairs).WatchesRawSource(namedSecrets)
 	for _, child := range owned {
 		builder.Owns(child)

@@ -85,6 +85,8 @@ func needsReplacing(pod *corev1.Pod, claim *corev1.PersistentVolumeClaim, image 
 func (r *reconciler) createMissing(ctx context.Context, network *bitcoinv1.BitcoinNetwork, found inventory, founding regtest.Founding) error {
 	var creates errgroup.Group
 	creates.SetLimit(parallelCreates)
+	// In order, so that status names the same failure in every pass.
+	failures := make([]error, network.Spec.Nodes)
 	for ordinal := range int(network.Spec.Nodes) {
 		pod, claim := found.pods[ordinal], found.claims[ordinal]
 		if claim != nil && (claim.DeletionTimestamp != nil || ofPredecessor(network, claim)) {
@@ -92,17 +94,15 @@ func (r *reconciler) createMissing(ctx context.Context, network *bitcoinv1.Bitco
 		}
 		creates.Go(func() error {
 			if claim == nil || !metav1.IsControlledBy(claim, network) {
-				if err := children.Apply(ctx, r.children, network, nodeClaim(network, ordinal), corev1ac.ExtractPersistentVolumeClaim); err != nil {
-					return err
-				}
+				failures[ordinal] = children.Apply(ctx, r.children, network, nodeClaim(network, ordinal), corev1ac.ExtractPersistentVolumeClaim)
 			}
-			if pod != nil {
-				return nil
+			if pod == nil && failures[ordinal] == nil {
+				failures[ordinal] = children.Apply(ctx, r.children, network, nodePod(network, ordinal, r.image, founding), corev1ac.ExtractPod)
 			}
-			return children.Apply(ctx, r.children, network, nodePod(network, ordinal, r.image, founding), corev1ac.ExtractPod)
+			return nil
 		})
 	}
-	return creates.Wait()
+	return errors.Join(creates.Wait(), errors.Join(failures...))
 }
 
 // refreshMounts touches the pod of each node that still has old credentials. The kubelet then updates the

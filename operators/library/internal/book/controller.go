@@ -29,7 +29,7 @@ type reconciler struct {
 func Setup(rt *startup.Runtime) error {
 	r := &reconciler{client: rt.GetClient(), events: rt.GetEventRecorder(rt.Name)}
 	// No predicate on the generation: a status that someone else changed must be put right too.
-	return ctrl.NewControllerManagedBy(rt).For(&libraryv1.Book{}).Complete(reconcile.AsReconciler(r.client, r))
+	return ctrl.NewControllerManagedBy(rt).WithOptions(startup.ControllerOptions()).For(&libraryv1.Book{}).Complete(reconcile.AsReconciler(r.client, r))
 }
 
 // Reconcile brings a Book's status up to date with its spec. It writes nothing if it is already.
