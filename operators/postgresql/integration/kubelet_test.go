@@ -259,7 +259,15 @@ func (k *kubelet) showLogs() {
 	paths, _ := filepath.Glob(filepath.Join(k.root, "*.log"))
 	for _, path := range paths {
 		name := strings.TrimSuffix(filepath.Base(path), ".log")
-		lines := strings.Split(k.log(name), "\n")
-		k.t.Logf("the log of %s ends:\n%s", name, strings.Join(lines[max(0, len(lines)-60):], "\n"))
+		// A retry loop would push its cause out of sight.
+		var lines []string
+		seen := map[string]int{}
+		for line := range strings.Lines(k.log(name)) {
+			_, message, _ := strings.Cut(line, "] ")
+			if seen[message]++; seen[message] <= 3 || strings.HasPrefix(line, "{") {
+				lines = append(lines, line)
+			}
+		}
+		k.t.Logf("the log of %s ends:\n%s", name, strings.Join(lines[max(0, len(lines)-150):], ""))
 	}
 }

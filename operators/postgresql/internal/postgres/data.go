@@ -3,6 +3,7 @@ package postgres
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -92,7 +93,23 @@ func (s *Server) Rewind(ctx context.Context, source Source) error {
 	if err := s.rewind(ctx, source, "--no-sync"); err != nil {
 		return err
 	}
-	return errors.Join(os.WriteFile(s.standbySignal(), nil, 0o600), syncTree(s.DataDir))
+	return errors.Join(s.checkReplayCanStart(), os.WriteFile(s.standbySignal(), nil, 0o600), syncTree(s.DataDir))
+}
+
+// checkReplayCanStart catches pg_rewind deleting WAL that it needs, as it does if the source recycles it meanwhile.
+func (s *Server) checkReplayCanStart() error {
+	label, err := os.ReadFile(filepath.Join(s.DataDir, "backup_label"))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil // There was nothing to rewind.
+	}
+	var lsn, segment string
+	if err == nil {
+		_, err = fmt.Sscanf(string(label), "START WAL LOCATION: %s (file %24s)", &lsn, &segment)
+	}
+	if err == nil {
+		_, err = os.Stat(filepath.Join(string(s.WAL()), segment))
+	}
+	return err
 }
 
 func (s *Server) rewind(ctx context.Context, source Source, option string) error {

@@ -17,8 +17,8 @@ var (
 	// forbidden parameters run commands, read other files, move the socket, or take recovery out of the agent's hands.
 	forbidden = regexp.MustCompile(`^(include.*|.*[._]command|archive_.*|recovery_(target.*|min_apply_delay)|` +
 		`(config|external_pid)_file|unix_socket_.*|local_preload_libraries|windlass\..*)$`)
-	allowedValues   = map[string][]string{"synchronous_commit": {"on", "true", "remote_apply"}, "wal_level": {"replica", "logical"}}
-	serverComplaint = regexp.MustCompile(`(?m)(?:LOG|FATAL|HINT|DETAIL):  (.*?)(?: in file ".*)?$`)
+	allowedValues = map[string][]string{"synchronous_commit": {"on", "true", "remote_apply"}, "wal_level": {"replica", "logical"}}
+	logDecoration = regexp.MustCompile(`^(.*?[A-Z]+:  |postgres: )| in file ".*|.*database system is shut down`)
 )
 
 // SetParameters checks a user's parameters, with the server binary too, and takes them if all are good.
@@ -88,9 +88,9 @@ func (s *Server) tryParameters(ctx context.Context, parameters map[string]string
 		return err
 	}
 	var complaints []string
-	for _, match := range serverComplaint.FindAllStringSubmatch(failure.said, -1) {
-		if !strings.HasPrefix(match[1], "configuration file") && !strings.HasPrefix(match[1], "database system") {
-			complaints = append(complaints, match[1])
+	for line := range strings.Lines(failure.said) {
+		if complaint := logDecoration.ReplaceAllString(strings.TrimSpace(line), ""); complaint != "" && !strings.Contains(complaint, "configuration file") {
+			complaints = append(complaints, complaint)
 		}
 	}
 	if len(complaints) == 0 {

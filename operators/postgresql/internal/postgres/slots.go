@@ -12,8 +12,9 @@ import (
 func slotName(instance int) string { return "windlass_" + strconv.Itoa(instance) }
 
 // KeepSlots keeps one replication slot for each of the instances, and returns the oldest WAL that each holds.
-// Slots are not replicated, so a standby keeps its own, and moves them as far as advanceTo says.
-// That does not move the xmin that a former primary's slots hold, which would stop vacuum, so those are made anew.
+// Slots are not replicated, so a standby keeps its own, and moves them as far as advanceTo says, but not past its
+// last restartpoint: an instance that is rewound replays from the last checkpoint that the two have in common.
+// Moving a slot does not move the xmin that a former primary's slots hold, which would stop vacuum, so those are made anew.
 func (s *Server) KeepSlots(ctx context.Context, instances []int, advanceTo map[int]protocol.LSN) (map[int]protocol.LSN, error) {
 	type slot struct {
 		Instance       int
@@ -36,8 +37,8 @@ func (s *Server) KeepSlots(ctx context.Context, instances []int, advanceTo map[i
 		held[slot.Instance] = slot.Oldest
 		if target := advanceTo[slot.Instance]; !slot.Active && target > slot.Oldest {
 			err = errors.Join(err, s.session.Exec(ctx, `
-				SELECT pg_replication_slot_advance($1, least($2::pg_lsn, pg_last_wal_replay_lsn()))
-				WHERE pg_last_wal_replay_lsn() > $3::pg_lsn`, slotName(slot.Instance), target.String(), slot.Oldest.String()))
+				SELECT pg_replication_slot_advance($1, least($2::pg_lsn, redo_lsn))
+				FROM pg_control_checkpoint() WHERE redo_lsn > $3::pg_lsn`, slotName(slot.Instance), target.String(), slot.Oldest.String()))
 		}
 	}
 	for _, instance := range instances {
