@@ -2,6 +2,8 @@ package webhooks
 
 import (
 	"context"
+	"net/http"
+	"net/http/httptest"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -22,9 +24,26 @@ func TestTheServerOutlastsTheSignalByTheDrain(t *testing.T) {
 		start := time.Now()
 		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 		defer cancel()
-		err := drainingServer{Server: idleServer{}, drain: 5 * time.Second}.Start(ctx)
+		err := (&drainingServer{Server: idleServer{}, drain: 5 * time.Second}).Start(ctx)
 		if served := time.Since(start); err != nil || served != 65*time.Second {
 			t.Errorf("served for %s: %v", served, err)
 		}
 	})
+}
+
+func TestARequestInFlightOutlivesTheStop(t *testing.T) {
+	server := &drainingServer{Server: webhook.NewServer(webhook.Options{})}
+	server.Register("/check", http.HandlerFunc(func(response http.ResponseWriter, request *http.Request) {
+		if request.Context().Err() != nil {
+			response.WriteHeader(http.StatusInternalServerError)
+		}
+	}))
+	server.draining.Store(true)
+	stopped, stop := context.WithCancel(t.Context())
+	stop()
+	response := httptest.NewRecorder()
+	server.WebhookMux().ServeHTTP(response, httptest.NewRequestWithContext(stopped, http.MethodPost, "/check", nil))
+	if response.Code != http.StatusOK || response.Header().Get("Connection") != "close" {
+		t.Errorf("got status %d and headers %v", response.Code, response.Header())
+	}
 }
