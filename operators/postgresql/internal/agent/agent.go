@@ -5,6 +5,7 @@ package agent
 import (
 	"cmp"
 	"context"
+	"errors"
 	"log/slog"
 	"path/filepath"
 	"time"
@@ -163,7 +164,9 @@ func (a *agent) attempt(ctx context.Context, w protocol.World, action protocol.A
 	result.Failed = err != nil
 	log := slog.With("action", action.Kind, "why", action.Why, "epoch", w.Stored.Epoch, "ms", time.Since(began).Milliseconds())
 	if err != nil {
-		log.Warn("Action failed", "error", err)
+		if !errors.Is(err, errSuperseded) {
+			log.Warn("Action failed", "error", err)
+		}
 		a.retries.fail(action.Kind, err, a.inbox.now())
 		return result
 	}
