@@ -62,6 +62,10 @@ func startKubelet(t *testing.T, namespace string) *kubelet {
 		<-ended
 		for _, p := range k.pods {
 			p.kill()
+			// With -race in GOFLAGS, the agent is built with the detector too.
+			if _, race, found := strings.Cut(k.log(p.name), "WARNING: DATA RACE"); found {
+				t.Errorf("%s has a data race: %.3000s", p.name, race)
+			}
 		}
 		if t.Failed() {
 			k.showLogs()
