@@ -43,7 +43,7 @@ func TestFaults(t *testing.T) {
 			expectReadOnlyEndpoints(s, 2)
 		}))
 	for _, name := range []string{
-		"primary evicted", "operator killed, then the primary", "primary's node cut off", "primary's node frozen",
+		"switchover", "primary evicted", "operator killed, then the primary", "primary's node cut off", "primary's node frozen",
 		"API server paused", "all pods deleted",
 	} {
 		feature.Assess(name, step(func(s *harness.Scope) {

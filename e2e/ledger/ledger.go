@@ -4,10 +4,12 @@ package ledger
 
 import (
 	"context"
+	"errors"
 	"sync"
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 )
 
 const (
@@ -28,6 +30,8 @@ type Report struct {
 	LongestGap time.Duration
 	// Streak is how long ago the last gap of more than a quarter of a second ended, or 0 during one.
 	Streak time.Duration
+	// ReadOnly counts the writes that reached a standby.
+	ReadOnly int
 	// Server is the address and the start time of the PostgreSQL that acknowledged last.
 	Server string
 }
@@ -42,9 +46,13 @@ type Writer struct {
 	last, streakBegan time.Time
 	longestGap        time.Duration
 	server            string
+	readOnly          int
 }
 
-const hiccup = 250 * time.Millisecond
+const (
+	hiccup              = 250 * time.Millisecond
+	readOnlyTransaction = "25006"
+)
 
 // Run writes until ctx ends.
 func (w *Writer) Run(ctx context.Context) {
@@ -67,12 +75,16 @@ func (w *Writer) write(ctx context.Context, conn *pgx.Conn, id int64) error {
 	defer cancel()
 	// Scan reads on to the server's ReadyForQuery, which follows the commit.
 	var server string
-	if err := conn.QueryRow(ctx, "INSERT INTO ledger VALUES ($1, $2) RETURNING concat(host(inet_server_addr()), ' since ', pg_postmaster_start_time())",
-		w.Name, id).Scan(&server); err != nil {
-		return err
-	}
+	err := conn.QueryRow(ctx, "INSERT INTO ledger VALUES ($1, $2) RETURNING concat(host(inet_server_addr()), ' since ', pg_postmaster_start_time())",
+		w.Name, id).Scan(&server)
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok && refusal.Code == readOnlyTransaction {
+		w.readOnly++
+	}
+	if err != nil {
+		return err
+	}
 	now := time.Now()
 	if !w.last.IsZero() {
 		w.longestGap = max(w.longestGap, now.Sub(w.last))
@@ -88,7 +100,7 @@ func (w *Writer) write(ctx context.Context, conn *pgx.Conn, id int64) error {
 func (w *Writer) Report() Report {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	report := Report{Acknowledged: len(w.acknowledged), LongestGap: w.longestGap, Server: w.server}
+	report := Report{Acknowledged: len(w.acknowledged), LongestGap: w.longestGap, Server: w.server, ReadOnly: w.readOnly}
 	if time.Since(w.last) <= hiccup {
 		report.Streak = time.Since(w.streakBegan)
 	}

@@ -47,6 +47,9 @@ func TestRandomFaultsLoseNothingAndNeedNoRepair(t *testing.T) {
 		}
 	}
 	t.Logf("%d faults, %d commits acknowledged, none lost", *count, faults.ExpectNothingLost(server.Writers...))
+	for _, writer := range server.Writers {
+		t.Logf("%s reached a standby %d times", writer.Pod, writer.Report().ReadOnly)
+	}
 	for _, fault := range faults.Catalogue {
 		if times := slices.Sorted(slices.Values(outages[fault.Name])); len(times) > 0 {
 			t.Logf("%-42s %3d times, median outage %-7s longest %s", fault.Name, len(times), times[len(times)/2], times[len(times)-1])

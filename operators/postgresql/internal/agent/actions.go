@@ -47,7 +47,7 @@ func (a *agent) perform(lifetime context.Context, w protocol.World, action proto
 		if !a.server.Alive() {
 			a.monitor.forget()
 		}
-		err = a.server.Follow(ctx, source)
+		err = a.server.Follow(ctx, source, !a.demotion.recent)
 	case protocol.Resume, protocol.Promote:
 		err = a.becomePrimary(ctx, w, action)
 	case protocol.Enforce:

@@ -47,6 +47,7 @@ type agent struct {
 
 	// promoted is set while the running postmaster is one that this agent made a primary.
 	promoted bool
+	demotion demotion
 	retries  retries
 	chores   chores
 }
@@ -103,6 +104,7 @@ func (a *agent) loop(ctx context.Context) {
 		case action.Kind == protocol.Exit:
 			return
 		case action.Kind == protocol.Wait || a.retries.tooSoon(action.Kind, w.Now):
+			a.admitReaders(ctx, w)
 			a.doChores(ctx, w)
 			a.inbox.sleep()
 		default:
@@ -118,6 +120,9 @@ func (a *agent) world(ctx context.Context) protocol.World {
 	w := a.inbox.world()
 	w.Self, w.Stored = protocol.Member{Instance: a.Instance, Volume: a.volume.ID}, a.volume.Record
 	w.SystemID, w.Data, w.Leaving = a.volume.systemID, a.volume.data(), a.leaving()
+	if w.Data == protocol.Writable {
+		a.demotion = demotion{recent: true}
+	}
 	if !a.server.Alive() {
 		a.promoted, a.chores.pendingRestart = false, false
 		if err := a.server.LastWords(); err != nil {
@@ -139,7 +144,7 @@ func (a *agent) world(ctx context.Context) protocol.World {
 func (a *agent) announce(w protocol.World, action protocol.Action) {
 	serving := a.machine.Published()
 	if leader, ok := w.Leader(); ok && w.Server.Mode == protocol.Standby {
-		serving = leader.Server.Streams(w.Self) && leader.Server.LSN <= w.Server.LSN+maxLag
+		serving = !a.demotion.recent && leader.Server.Streams(w.Self) && leader.Server.LSN <= w.Server.LSN+maxLag
 	}
 	if serving && a.retries.failure != "" && action.Kind == protocol.Wait {
 		a.retries = retries{}

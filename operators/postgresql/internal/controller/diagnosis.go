@@ -106,7 +106,7 @@ func trouble(i *instance) string {
 	case i.Hung:
 		return "PostgreSQL does not answer"
 	case i.Agent.Failure == "" && i.Agent.Activity == "" && i.SQL.Standby:
-		return "it does not stream, or is far behind"
+		return "it serves no reads: it does not stream, is far behind, or was the primary a moment ago"
 	}
 	return cmp.Or(i.Agent.Failure, i.Agent.Activity, i.SQLError, "it is starting")
 }

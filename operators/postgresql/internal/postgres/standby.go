@@ -51,8 +51,8 @@ func (s *Server) conninfo(source Source) string {
 }
 
 // Follow makes the server a standby of source. It does not wait for a stopped server to answer.
-func (s *Server) Follow(ctx context.Context, source Source) error {
-	following := role{standby: true, source: &source, admitClients: true}
+func (s *Server) Follow(ctx context.Context, source Source, admitClients bool) error {
+	following := role{standby: true, source: &source, admitClients: admitClients}
 	if !s.Alive() {
 		return s.startStandby(ctx, following)
 	}
