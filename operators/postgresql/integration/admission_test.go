@@ -94,9 +94,7 @@ func TestTheViewRoleGetsNoAccess(t *testing.T) {
 
 func TestAnAgentReachesOnlyItsOwnServer(t *testing.T) {
 	f := newFixture(t)
-	f.kubelet.mu.Lock()
-	f.kubelet.held["db-pg-1"], f.kubelet.held["other-pg-1"] = true, true
-	f.kubelet.mu.Unlock()
+	f.kubelet.hold("db-pg-1", "other-pg-1")
 	f.apply("")
 	f.must(testenv.ApplyYAML(t.Context(), cluster, f.namespace, manifest("other", "")))
 	for _, pod := range []string{"db-pg-1", "other-pg-1"} {

@@ -85,7 +85,10 @@ func (k *kubelet) sync(ctx context.Context) error {
 	var err error
 	for _, claim := range claims.Items {
 		index := slices.IndexFunc(pods.Items, func(pod corev1.Pod) bool { return pod.Name == claim.Name })
-		if index >= 0 {
+		if index >= 0 && claim.Status.Phase != corev1.ClaimBound && !k.held[claim.Name] {
+			claim.Status.Phase = corev1.ClaimBound
+			err = errors.Join(err, cluster.Status().Update(ctx, &claim))
+		} else if index >= 0 {
 			err = errors.Join(err, k.syncPod(ctx, &pods.Items[index], filepath.Join(k.root, string(claim.UID))))
 		} else if claim.DeletionTimestamp != nil {
 			claim.Finalizers = nil
@@ -100,6 +103,9 @@ func (k *kubelet) syncPod(ctx context.Context, object *corev1.Pod, volume string
 		return cluster.SubResource("binding").Create(ctx, object, &corev1.Binding{Target: corev1.ObjectReference{Name: "node"}})
 	}
 	p := k.pods[object.UID]
+	if p == nil && object.DeletionTimestamp == nil && k.held[object.Name] {
+		return nil
+	}
 	if p == nil {
 		if p, err = k.prepare(ctx, object, volume); err != nil {
 			return err
@@ -236,10 +242,20 @@ func (k *kubelet) with(name string, act func(*pod)) {
 	k.t.Fatalf("there is no pod %s", name)
 }
 
+// hold keeps pods from starting until bringBack.
+func (k *kubelet) hold(names ...string) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	for _, name := range names {
+		k.held[name] = true
+	}
+}
+
 // takeDown kills pods at one moment, and keeps them down until bringBack.
 func (k *kubelet) takeDown(names ...string) {
+	k.hold(names...)
 	for _, name := range names {
-		k.with(name, func(p *pod) { k.held[name] = true; p.signal(syscall.SIGSTOP) })
+		k.with(name, func(p *pod) { p.signal(syscall.SIGSTOP) })
 	}
 	for _, name := range names {
 		k.with(name, (*pod).kill)

@@ -204,3 +204,20 @@ func TestParametersAreCheckedBeforeUse(t *testing.T) {
 	f.waitReady()
 	f.expectSQL("SELECT current_setting('max_connections') || current_setting('work_mem')", "554MB")
 }
+
+func TestAnUnboundClaimIsNotWrittenAgain(t *testing.T) {
+	f := newFixture(t)
+	f.kubelet.hold("db-pg-1")
+	f.apply("")
+	var before, after corev1.PersistentVolumeClaim
+	f.eventually(func() error { return f.get("db-pg-1", &before) })
+	f.apply("version: 17")
+	f.waitReason("Starting")
+	if f.must(f.get("db-pg-1", &after)); after.ResourceVersion != before.ResourceVersion {
+		t.Errorf("the claim went from %+v to %+v", before, after)
+	}
+	f.kubelet.bringBack("db-pg-1")
+	if image := f.waitReady().Status.Image; image != "postgres:17" {
+		t.Errorf("the image is %s", image)
+	}
+}

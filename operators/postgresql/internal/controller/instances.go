@@ -42,12 +42,14 @@ func (r *reconciler) ensureInstances(ctx context.Context, s *server) error {
 func (r *reconciler) ensureClaim(ctx context.Context, s *server, i instance, recorded image) error {
 	size, class := *s.Spec.Storage.Size, s.Spec.Storage.StorageClassName
 	if i.claim != nil {
-		if i.claim.DeletionTimestamp != nil {
-			return nil // An apply that raced with its end would bring it back.
+		// An apply would bring back a claim that is just going. On an unbound one it could collide with the
+		// volume controller's own write, which is not tried again for 15 s.
+		if i.claim.DeletionTimestamp != nil || i.claim.Status.Phase != corev1.ClaimBound {
+			return nil
 		}
-		// A kept volume may be larger than a new resource asks, and an unbound one cannot be resized.
+		// A kept volume may be larger than a new resource asks.
 		class = i.claim.Spec.StorageClassName
-		if current := i.claim.Spec.Resources.Requests.Storage(); current.Cmp(size) >= 0 || i.claim.Status.Phase != corev1.ClaimBound {
+		if current := i.claim.Spec.Resources.Requests.Storage(); current.Cmp(size) >= 0 {
 			size = *current
 		}
 	}
