@@ -21,6 +21,7 @@ import (
 var (
 	runs    = flag.Int("runs", 5, "runs of each measurement")
 	only    = flag.String("only", "", "regular expression for the measurements to take")
+	limit   = flag.Duration("outage-limit", 3*time.Minute, "how long an outage is waited for; under 4 minutes")
 	alone   = flag.Bool("alone", false, "measure Windlass without the peer")
 	scale   = flag.Int("scale", 140, "pgbench scale factor; 140 is 2 GB")
 	seconds = flag.Int("pgbench-seconds", 15, "length of a throughput run")
@@ -147,21 +148,37 @@ func (b *benchmark) fill() {
 	b.filled = true
 }
 
-// outage returns the longest gap between acknowledged commits around one fault.
+// outage returns the longest gap between acknowledged commits around one fault, or the limit if that is reached.
 func (b *benchmark) outage(s *server, o outage, run int, loaded bool) float64 {
+	s.replaceRestartedPods()
 	b.settle()
 	primary, standby := s.settle()
+	// kube-proxy must have finished with the last recovery, or it would act up to a second late.
+	time.Sleep(2 * time.Second)
 	s.writer.WaitForStreak(time.Second)
 	if loaded {
-		// pgbench ends with its connections, so it is started again, as an application would reconnect.
-		s.Exec(s.writer.Pod, "sh", "-c", `setsid sh -c 'echo $$ >/tmp/load; while :; do `+pgbench+` -T 600 "$URI"; sleep 0.5; done' >/dev/null 2>&1 &`)
-		defer s.Exec(s.writer.Pod, "sh", "-c", `kill -KILL -$(cat /tmp/load)`)
-		time.Sleep(5 * time.Second)
+		defer s.startLoad()()
 	}
-	before := s.writer.Reset()
-	defer o.strike(s, primary, standby, run)()
-	after := s.writer.WaitFor(func(now ledger.Report) bool { return now.Server != before.Server && now.Streak > time.Second })
+	before, struck := s.writer.Reset(), time.Now()
+	heal := o.strike(s, primary, standby, run)
+	after := s.writer.WaitFor(func(now ledger.Report) bool {
+		return now.Server != before.Server && now.Streak > time.Second || now.Streak == 0 && time.Since(struck) > *limit
+	})
+	if heal(); after.Streak == 0 {
+		return limit.Seconds()
+	}
 	return after.LongestGap.Seconds()
+}
+
+// startLoad runs pgbench, and again whenever it ends with its connections, as an application would reconnect.
+func (s *server) startLoad() (stop func()) {
+	const recent = "SELECT count(*) FROM pgbench_history WHERE mtime > localtimestamp - interval '4 s'"
+	s.Exec(s.writer.Pod, "sh", "-c", `setsid sh -c 'echo $$ >/tmp/load; while :; do `+pgbench+` -T 600 "$URI"; sleep 0.5; done' >/dev/null 2>&1 &`)
+	time.Sleep(4 * time.Second)
+	if count := number(s, `(\d+)`, s.SQL(s.writer.Pod, recent)); count < 100 {
+		s.Fatalf("pgbench made only %.0f transactions", count)
+	}
+	return func() { s.Exec(s.writer.Pod, "sh", "-c", `kill -KILL -$(cat /tmp/load)`) }
 }
 
 func agentMemory(s *server, _ int) float64 {

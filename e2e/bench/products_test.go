@@ -133,3 +133,14 @@ func (s *server) settle() (primary, standby *corev1.Pod) {
 	})
 	return primary, standby
 }
+
+// replaceRestartedPods keeps the kubelet's delay before a second restart of a container out of the figures.
+func (s *server) replaceRestartedPods() {
+	s.settle()
+	for _, pod := range s.Pods(s.pods) {
+		if pod.Status.ContainerStatuses[0].RestartCount > 0 {
+			s.Must(s.Client.Delete(s.Context(), &pod))
+			s.settle()
+		}
+	}
+}

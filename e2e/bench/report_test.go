@@ -31,6 +31,8 @@ func (r row) median(p product) float64 {
 
 func (r row) format(value float64) string {
 	switch {
+	case r.Unit == "s" && value == limit.Seconds():
+		return fmt.Sprintf("over %.0f", value)
 	case value >= 100:
 		return fmt.Sprintf("%.0f", value)
 	case value >= 10:
@@ -44,7 +46,7 @@ func (r row) cell(p product) string {
 	if len(runs) == 0 {
 		return "not run"
 	}
-	return fmt.Sprintf("%s %s (%s–%s)", r.format(r.median(p)), r.Unit, r.format(slices.Min(runs)), r.format(slices.Max(runs)))
+	return fmt.Sprintf("%s %s (%s to %s)", r.format(r.median(p)), r.Unit, r.format(slices.Min(runs)), r.format(slices.Max(runs)))
 }
 
 func (r row) ratio() float64 { return r.median(windlass) / r.median(peer) }

@@ -115,13 +115,13 @@ func killOperatorAndPrimary(s *Scene) {
 
 func pauseAPIServer(s *Scene) {
 	heal := PauseAPIServer(s.Scope)
-	// Longer than any of the agents' timeouts, and shorter than the control plane's leases.
+	// Longer than it takes to suspect a primary or to give up on a request, and shorter than the control plane's leases.
 	time.Sleep(5 * time.Second)
 	heal()
+	s.expectWritesGoOn()
 	if now := s.Writers[0].Report(); now.LongestGap > 4*time.Second {
 		s.Fatalf("writes stopped with the API server: %+v", now)
 	}
-	s.expectWritesGoOn()
 }
 
 // secondFault strikes a standby, which may be the successor, at a random moment of the failover.

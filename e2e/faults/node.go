@@ -2,10 +2,13 @@
 package faults
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"os/exec"
 	"strings"
 	"sync"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -66,18 +69,26 @@ const (
 	Postmaster Processes = "sed -n 2p"
 )
 
-// Signal sends a signal from the node, where PID 1 of a container has no protection. A container that does not run,
-// as in the middle of another fault, is left alone. It returns the processes' IDs.
-func Signal(s *harness.Scope, pod *corev1.Pod, signal string, which Processes) string {
+// Signal sends a signal from the node, where PID 1 of a container has no protection. It returns the processes' IDs.
+func Signal(s *harness.Scope, pod *corev1.Pod, signal string, which Processes) (pids string) {
 	s.Helper()
-	if len(pod.Status.ContainerStatuses) == 0 || pod.Status.ContainerStatuses[0].ContainerID == "" {
-		return ""
-	}
-	_, id, _ := strings.Cut(pod.Status.ContainerStatuses[0].ContainerID, "://")
-	return onNode(s, pod.Spec.NodeName, fmt.Sprintf(`
-		all=$(grep -ls %s /proc/[0-9]*/cgroup | cut -d / -f 3 | paste -sd ,)
-		[ -z "$all" ] || chosen=$(ps -o pid= --sort=start_time -p "$all" | %s)
-		[ -z "$chosen" ] || kill -%s $chosen 2>/dev/null; echo $chosen`, id, which, signal))
+	// A pod's status can lag behind a restart of its container, so the node is asked which one runs.
+	s.Eventually("a process to signal in "+pod.Name, time.Minute, func() error {
+		pids = onNode(s, pod.Spec.NodeName, fmt.Sprintf(`
+			all=$(grep -lsE 'pod(%s|%s)' /proc/[0-9]*/cgroup | cut -d / -f 3 | paste -sd ,)
+			[ -z "$all" ] || chosen=$(ps -o pid=,comm= --sort=start_time -p "$all" | grep -vE ' (pause|catatonit)$' | awk '{print $1}' | %s)
+			[ -z "$chosen" ] || kill -%s $chosen 2>/dev/null; echo $chosen`, strings.ReplaceAll(podID(pod), "-", "_"), podID(pod), which, signal))
+		if pids == "" {
+			return errors.New("none runs")
+		}
+		return nil
+	})
+	return pids
+}
+
+// podID is the ID in the pod's cgroup, which for a static pod is not its UID.
+func podID(pod *corev1.Pod) string {
+	return cmp.Or(pod.Annotations[corev1.MirrorPodAnnotationKey], string(pod.UID))
 }
 
 // Pause stops some of a container's processes.

@@ -1,6 +1,7 @@
 package integration
 
 import (
+	"errors"
 	"fmt"
 	"net"
 	"os"
@@ -176,6 +177,10 @@ func TestSomeoneElsesObjectIsLeftAlone(t *testing.T) {
 
 func TestParametersAreCheckedBeforeUse(t *testing.T) {
 	f := newFixture(t)
+	f.apply("parameters: {shared_preload_libraries: early}")
+	f.wait("a new server to run without a bad parameter", func(pg *databasev1.Postgresql) bool {
+		return hasReason(pg, "ParametersRefused", `"early"`) && pg.Status.Phase == databasev1.PhaseUp
+	})
 	f.apply(`parameters: {" Work_Mem": "7MB", cluster_name: "it's \\ # x", app.text: "a'\nfsync = 'off"}`)
 	f.waitReady()
 	f.expectSQL("SELECT concat_ws('|', current_setting('work_mem'), current_setting('cluster_name'), current_setting('app.text'), current_setting('fsync'))",
@@ -216,6 +221,13 @@ func TestAnUnboundClaimIsNotWrittenAgain(t *testing.T) {
 	if f.must(f.get("db-pg-1", &after)); after.ResourceVersion != before.ResourceVersion {
 		t.Errorf("the claim went from %+v to %+v", before, after)
 	}
+	f.eventually(func() error {
+		var pod corev1.Pod
+		if err := f.get("db-pg-1", &pod); err != nil || pod.Spec.Containers[0].Image == "postgres:17" {
+			return err
+		}
+		return errors.New("the pod has not been replaced")
+	})
 	f.kubelet.bringBack("db-pg-1")
 	if image := f.waitReady().Status.Image; image != "postgres:17" {
 		t.Errorf("the image is %s", image)

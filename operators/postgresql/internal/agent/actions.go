@@ -19,6 +19,9 @@ const (
 	hurriedStopLimit = 2 * time.Second
 )
 
+// sourceLimit is how long a copy that would be costly to start over waits for a silent primary.
+const sourceLimit = 10 * time.Second
+
 func (a *agent) perform(lifetime context.Context, w protocol.World, action protocol.Action) (result protocol.Result, err error) {
 	ctx, cancel := a.interruptible(lifetime, w)
 	defer cancel()
@@ -33,7 +36,7 @@ func (a *agent) perform(lifetime context.Context, w protocol.World, action proto
 	case protocol.Discard:
 		err = a.volume.discard()
 	case protocol.Clone:
-		ctx, cancel := a.whilePrimaryLeads(ctx, w, 0)
+		ctx, cancel := a.whilePrimaryLeads(ctx, w, sourceLimit)
 		defer cancel()
 		err = a.server.Clone(ctx, source)
 	case protocol.Rewind:
@@ -98,7 +101,7 @@ func (a *agent) rewind(ctx, lifetime context.Context, w protocol.World, source p
 		return err
 	}
 	// From here an interruption costs the data, so only a source that stays away interrupts.
-	ctx, cancel = a.whilePrimaryLeads(lifetime, w, 10*time.Second)
+	ctx, cancel = a.whilePrimaryLeads(lifetime, w, sourceLimit)
 	defer cancel()
 	if err := a.server.Rewind(ctx, source); err != nil {
 		return err

@@ -102,6 +102,7 @@ func (a *agent) loop(ctx context.Context) {
 		a.announce(w, action)
 		switch {
 		case action.Kind == protocol.Exit:
+			a.linger(ctx, w)
 			return
 		case action.Kind == protocol.Wait || a.retries.tooSoon(action.Kind, w.Now):
 			a.admitReaders(ctx, w)

@@ -25,7 +25,9 @@ type chores struct {
 	secret   *secret
 	settings contract.Settings
 	reloaded bool
-	dueAt    time.Duration
+	// hadData says that the parameters were checked against data.
+	hadData bool
+	dueAt   time.Duration
 	// involved are the instances that have a slot here.
 	involved []int
 
@@ -38,7 +40,8 @@ type chores struct {
 // takeUpSettings hands new certificates and parameters to the server, and reports whether there are any yet.
 func (a *agent) takeUpSettings(ctx context.Context) bool {
 	c, latest := &a.chores, a.inbox.secret.Load()
-	if latest == c.secret {
+	hasData := a.server.HasData()
+	if latest == nil || latest == c.secret && hasData == c.hadData {
 		return c.secret != nil
 	}
 	var settings contract.Settings
@@ -47,17 +50,14 @@ func (a *agent) takeUpSettings(ctx context.Context) bool {
 		a.inbox.secret.CompareAndSwap(latest, c.secret)
 		return c.secret != nil
 	}
-	c.secret, c.settings, c.reloaded, c.dueAt, c.refusal = latest, settings, false, 0, ""
+	c.secret, c.settings, c.hadData, c.reloaded, c.dueAt, c.refusal = latest, settings, hasData, false, 0, ""
 	a.server.SetCredentials(latest.authority, latest.identity)
-	err := a.server.SetParameters(ctx, settings.Parameters, settings.VolumeBytes)
-	if err != nil {
+	if err := a.server.SetParameters(ctx, settings.Parameters, a.volume.Parameters, settings.VolumeBytes); err != nil {
 		c.refusal = err.Error()
-		err = a.server.SetParameters(ctx, a.volume.Parameters, settings.VolumeBytes)
-	} else if !maps.Equal(a.volume.Parameters, settings.Parameters) {
-		err = a.volume.update(func(s *volumeState) { s.Parameters = settings.Parameters })
-	}
-	if err != nil {
-		slog.Warn("Could not keep the last good parameters", "error", err)
+	} else if c.hadData && !maps.Equal(a.volume.Parameters, settings.Parameters) {
+		if err := a.volume.update(func(s *volumeState) { s.Parameters = settings.Parameters }); err != nil {
+			slog.Warn("Could not keep the last good parameters", "error", err)
+		}
 	}
 	return true
 }
@@ -108,7 +108,7 @@ func (a *agent) tendStandby(ctx context.Context, w protocol.World) error {
 	a.chores.slots = nil
 	advanceTo := map[int]protocol.LSN{}
 	if leader, ok := w.Leader(); ok {
-		maps.Copy(advanceTo, a.inbox.slotsOf(leader.Member.Instance))
+		maps.Copy(advanceTo, a.inbox.peer(leader.Member.Instance).slots)
 		advanceTo[leader.Member.Instance] = w.Server.LSN
 	}
 	_, err := a.server.KeepSlots(ctx, a.otherInstances(w.Stored), advanceTo)

@@ -44,7 +44,8 @@ type secret struct {
 
 type peer struct {
 	protocol.Peer
-	slots map[int]protocol.LSN
+	slots   map[int]protocol.LSN
+	serving bool
 }
 
 func newInbox(ctx context.Context) *inbox {
@@ -109,7 +110,7 @@ func (i *inbox) hear(instance int, status contract.Status) {
 	now := i.now()
 	i.mu.Lock()
 	defer i.mu.Unlock()
-	i.peers[instance] = peer{Peer: protocol.Peer{Instance: instance, Report: status.Report, Heard: now}, slots: status.Slots}
+	i.peers[instance] = peer{Peer: protocol.Peer{Instance: instance, Report: status.Report, Heard: now}, slots: status.Slots, serving: status.Serving}
 	i.wake()
 }
 
@@ -123,10 +124,10 @@ func (i *inbox) refusedBy(instance int) {
 	}
 }
 
-func (i *inbox) slotsOf(instance int) map[int]protocol.LSN {
+func (i *inbox) peer(instance int) peer {
 	i.mu.Lock()
 	defer i.mu.Unlock()
-	return i.peers[instance].slots
+	return i.peers[instance]
 }
 
 // world returns the part of the protocol's world that comes from outside the pod.

@@ -21,17 +21,19 @@ var (
 	logDecoration = regexp.MustCompile(`^(.*?[A-Z]+:  |postgres: )| in file ".*|.*database system is shut down`)
 )
 
-// SetParameters checks a user's parameters, with the server binary too, and takes them if all are good.
-// They are used from the next start or Reload.
-func (s *Server) SetParameters(ctx context.Context, given map[string]string, volumeBytes int64) error {
+// SetParameters checks a user's parameters, with the server binary too, and takes them if all are good. Otherwise it
+// takes lastGood unchecked: a server that cannot start with them must fail, not run without. The check is whole only
+// once there is data. Parameters are used from the next start or Reload.
+func (s *Server) SetParameters(ctx context.Context, given, lastGood map[string]string, volumeBytes int64) error {
 	s.config.volumeBytes = volumeBytes
 	parameters, err := s.normalize(given)
 	if err == nil && len(parameters) > 0 {
 		err = s.tryParameters(ctx, parameters)
 	}
-	if err == nil {
-		s.config.parameters = parameters
+	if err != nil {
+		parameters, _ = s.normalize(lastGood)
 	}
+	s.config.parameters = parameters
 	return err
 }
 
