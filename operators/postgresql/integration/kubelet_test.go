@@ -85,12 +85,13 @@ func (k *kubelet) sync(ctx context.Context) error {
 	var err error
 	for _, claim := range claims.Items {
 		index := slices.IndexFunc(pods.Items, func(pod corev1.Pod) bool { return pod.Name == claim.Name })
-		if index >= 0 && claim.Status.Phase != corev1.ClaimBound && !k.held[claim.Name] {
+		switch {
+		case index >= 0 && claim.Status.Phase != corev1.ClaimBound && !k.held[claim.Name]:
 			claim.Status.Phase = corev1.ClaimBound
 			err = errors.Join(err, cluster.Status().Update(ctx, &claim))
-		} else if index >= 0 {
+		case index >= 0:
 			err = errors.Join(err, k.syncPod(ctx, &pods.Items[index], filepath.Join(k.root, string(claim.UID))))
-		} else if claim.DeletionTimestamp != nil {
+		case claim.DeletionTimestamp != nil:
 			claim.Finalizers = nil
 			err = errors.Join(err, cluster.Update(ctx, &claim))
 		}
