@@ -95,10 +95,15 @@ func (s *Set[T, R]) Sync(owner types.NamespacedName, targets ...T) map[T]R {
 
 // Poke checks the given targets of owner, or else all of them, again without waiting for the interval.
 func (s *Set[T, R]) Poke(owner types.NamespacedName, only ...T) {
+	s.PokeIf(owner, func(target T) bool { return len(only) == 0 || slices.Contains(only, target) })
+}
+
+// PokeIf is Poke for the targets that pass a test.
+func (s *Set[T, R]) PokeIf(owner types.NamespacedName, wanted func(T) bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for target, p := range s.running[owner] {
-		if len(only) > 0 && !slices.Contains(only, target) {
+		if !wanted(target) {
 			continue
 		}
 		select {

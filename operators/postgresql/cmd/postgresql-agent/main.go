@@ -5,13 +5,12 @@ import (
 	"context"
 	"errors"
 	"flag"
-	"io"
 	"log/slog"
 	"os"
 	"os/signal"
-	"path/filepath"
 	"syscall"
 
+	"windlass.dev/operators/kit/selfcopy"
 	"windlass.dev/operators/postgresql/internal/agent"
 	"windlass.dev/operators/postgresql/internal/contract"
 )
@@ -21,7 +20,7 @@ func main() {
 	err := errors.New("usage: postgresql-agent install DIR | run FLAGS")
 	switch args := os.Args[1:]; {
 	case len(args) == 2 && args[0] == "install":
-		err = install(args[1])
+		err = selfcopy.Into(args[1])
 	case len(args) > 0 && args[0] == "run":
 		err = run(args[1:])
 	}
@@ -50,22 +49,4 @@ func run(args []string) error {
 	leaving, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGINT)
 	defer stop()
 	return agent.Run(leaving, o)
-}
-
-func install(directory string) error {
-	self, err := os.Executable()
-	if err != nil {
-		return err
-	}
-	source, err := os.Open(self)
-	if err != nil {
-		return err
-	}
-	defer source.Close()
-	target, err := os.OpenFile(filepath.Join(directory, "postgresql-agent"), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o755)
-	if err != nil {
-		return err
-	}
-	_, err = io.Copy(target, source)
-	return errors.Join(err, target.Close())
 }
