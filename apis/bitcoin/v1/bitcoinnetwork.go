@@ -1,6 +1,10 @@
 package v1
 
-import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+import (
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
 
 // The keys of the Secret that spec.secret names.
 const (
@@ -8,11 +12,8 @@ const (
 	SecretPasswordKey = "BC_RPC_PASSWORD"
 )
 
-// Converged is the condition that is true while every node answers with the same best block.
-const Converged = "Converged"
-
-// BitcoinNetwork is a private Bitcoin network of btcd nodes on regtest. Its chain starts with 200 blocks that
-// pay a faucet key. Clients find its address and credentials in the Secret <name>-rpc.
+// BitcoinNetwork is a private Bitcoin network of btcd or Bitcoin Core nodes on regtest. Its chain starts with 200
+// blocks that pay a faucet key. Clients find its address and credentials in the Secret <name>-rpc.
 // +kubebuilder:object:root=true
 // +kubebuilder:resource:shortName=btcnet,categories=windlass
 // +kubebuilder:subresource:status
@@ -44,6 +45,12 @@ type BitcoinNetwork struct {
 }
 
 // BitcoinNetworkSpec is the network that is wanted.
+// +kubebuilder:validation:XValidation:rule="!has(self.partitions) || self.partitions.all(group, group.max() < self.nodes)",message="a group names a node that does not exist; nodes are numbered from 0",fieldPath=".partitions"
+// +kubebuilder:validation:XValidation:rule="!has(self.partitions) || self.partitions.map(group, size(group)).sum() == self.nodes && self.partitions.map(group, group.sum()).sum() == self.nodes * (self.nodes - 1) / 2",message="the groups must list every node exactly once; to scale, change or remove them too",fieldPath=".partitions"
+// +kubebuilder:validation:XValidation:rule="!has(self.topology) || !has(self.topology.links) || self.topology.links.all(link, link.max() < self.nodes)",message="a link names a node that does not exist; nodes are numbered from 0",fieldPath=".topology.links"
+// +kubebuilder:validation:XValidation:rule="!has(self.topology) || self.topology.type.lowerAscii() != 'mesh' || self.nodes <= 50",message="a Mesh may have at most 50 nodes; use Random with a high degree",fieldPath=".topology.type"
+// +kubebuilder:validation:XValidation:rule="!has(self.nodeGroups) || self.nodeGroups.all(group, group.nodes.max() < self.nodes)",message="a group names a node that does not exist; nodes are numbered from 0",fieldPath=".nodeGroups"
+// +kubebuilder:validation:XValidation:rule="!has(self.mining) || self.mining.node < self.nodes",message="this node does not exist; nodes are numbered from 0",fieldPath=".mining.node"
 type BitcoinNetworkSpec struct {
 	// Nodes is the number of nodes, from 1 to 200. kubectl scale sets it. Scaling down deletes the nodes with
 	// the highest ordinals, and their volumes.
@@ -60,88 +67,135 @@ type BitcoinNetworkSpec struct {
 	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$`
 	// +optional
 	Secret string `json:"secret,omitempty"`
+
+	// Topology says which nodes are linked. A change rewires the running nodes.
+	// +kubebuilder:default={}
+	// +optional
+	Topology Topology `json:"topology,omitzero"`
+
+	// Partitions cuts the network into groups with no link between them, as in [[0, 1], [2, 3]]. The groups
+	// list every node once, and each stays connected inside. Remove the field to heal the network.
+	// +optional
+	Partitions Groups `json:"partitions,omitempty"`
+
+	// Mining mines a block at an interval. Without it, blocks are mined only on request.
+	// +optional
+	Mining *Mining `json:"mining,omitempty"`
+
+	NodeSettings `json:",inline"`
+
+	// NodeGroups gives some nodes other settings. Of two groups that set a field for one node, the later counts.
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=32
+	// +optional
+	NodeGroups []NodeGroup `json:"nodeGroups,omitempty"`
+
+	// Storage says where the nodes keep the chain. It cannot be changed.
+	// +kubebuilder:default={}
+	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="storage cannot be changed; create another network"
+	// +optional
+	Storage Storage `json:"storage,omitzero"`
 }
 
-// BitcoinNetworkStatus is what the nodes answered over RPC.
-type BitcoinNetworkStatus struct {
-	// ObservedGeneration is the generation of the spec that this status describes.
-	// +optional
-	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
+// Ordinal is a node's number, from 0.
+// +kubebuilder:validation:Minimum=0
+// +kubebuilder:validation:Maximum=199
+type Ordinal int32
 
-	// Conditions holds Ready and Converged, and Reconciling or Stalled while the network is not ready.
-	// Converged means that every node answers with the same best block. Ready means that every node answers,
-	// the wanted links exist, and the network has converged since its last change.
-	// +listType=map
-	// +listMapKey=type
-	// +kubebuilder:validation:MaxItems=8
-	// +optional
-	Conditions []metav1.Condition `json:"conditions,omitempty"`
+// NodeSet is some nodes, by ordinal.
+// +listType=set
+// +kubebuilder:validation:MinItems=1
+// +kubebuilder:validation:MaxItems=200
+type NodeSet []Ordinal
 
-	// Height is the height of the longest chain that a node holds. It is absent while no node answers.
-	// +optional
-	Height int32 `json:"height,omitempty"`
+// Groups divides a network's nodes.
+// +listType=atomic
+// +kubebuilder:validation:MinItems=2
+// +kubebuilder:validation:MaxItems=200
+type Groups []NodeSet
 
-	// BestBlockHash is the tip of the longest chain. Of two chains of one height, the one on more nodes counts.
-	// +optional
-	BestBlockHash string `json:"bestBlockHash,omitempty"`
+// Duration is a length of time such as 500ms, 10s or 1h30m.
+// +kubebuilder:validation:MaxLength=32
+// +kubebuilder:validation:XValidation:rule="self.lowerAscii().matches('^ *([0-9]{1,5}([.][0-9]+)? *(ms|s|m|h) *)+$')",message="give a length of time with its unit, as in 500ms, 10s or 1h30m"
+type Duration string
 
-	// FaucetAddress is the address that mining pays. Its key is in the Secret <name>-btc-faucet.
-	// +optional
-	FaucetAddress string `json:"faucetAddress,omitempty"`
+// Mining is timed mining.
+type Mining struct {
+	// Interval is the time between blocks, at least 200ms.
+	// +kubebuilder:validation:XValidation:rule="duration(self.lowerAscii().replace(' ', '')) >= duration('200ms')",message="the interval must be at least 200ms, or the blocks' timestamps would outrun the clock"
+	Interval Duration `json:"interval"`
 
-	// Replicas is the number of node pods that exist.
+	// Node is the node that mines. In a partition, only its group gets the blocks.
+	// +kubebuilder:default=0
 	// +optional
-	Replicas int32 `json:"replicas"`
+	Node Ordinal `json:"node"`
 
-	// ReadyNodes is the number of nodes that answer RPC calls.
+	// Address gets the rewards. Default: the faucet.
+	// +kubebuilder:validation:MaxLength=200
 	// +optional
-	ReadyNodes int32 `json:"readyNodes"`
-
-	// Selector is the label selector of the node pods.
-	// +optional
-	Selector string `json:"selector,omitempty"`
-
-	// Nodes has an entry for each wanted node, in order.
-	// +listType=map
-	// +listMapKey=ordinal
-	// +kubebuilder:validation:MaxItems=200
-	// +optional
-	Nodes []NodeStatus `json:"nodes,omitempty"`
+	Address string `json:"address,omitempty"`
 }
 
-// NodeStatus is what one node answered.
-type NodeStatus struct {
-	// Ordinal is the node's number, from 0.
-	Ordinal int32 `json:"ordinal"`
+// Implementation is btcd or core, in any letter case.
+// +kubebuilder:validation:MaxLength=16
+// +kubebuilder:validation:XValidation:rule="self.lowerAscii() in ['btcd', 'core']",message="use btcd or core"
+type Implementation string
 
-	// Ready is true while the node answers RPC calls.
-	Ready bool `json:"ready"`
+// The implementations.
+const (
+	Btcd Implementation = "btcd"
+	Core Implementation = "core"
+)
 
-	// IP is the address of the node's pod.
+// NodeSettings says what a node runs. A change replaces the node's pod.
+type NodeSettings struct {
+	// Implementation is btcd, the default, or core for Bitcoin Core.
 	// +optional
-	IP string `json:"ip,omitempty"`
+	Implementation Implementation `json:"implementation,omitempty"`
 
-	// NodeName is the name of the node's pod.
-	NodeName string `json:"nodeName"`
-
-	// DNSName is the node's stable name in the cluster. It serves RPC on port 18443 and peers on 18444.
-	DNSName string `json:"dnsName"`
-
-	// Height is the height of the node's best block. It is absent while the node does not answer.
+	// Image has btcd or bitcoind on its PATH. To set it you must be allowed to create pods.
+	// Default: the operator's own btcd, or the operator's --core-image.
+	// +kubebuilder:validation:MaxLength=512
+	// +kubebuilder:validation:Pattern=`^\S+$`
 	// +optional
-	Height int32 `json:"height,omitempty"`
+	Image string `json:"image,omitempty"`
 
-	// BestBlockHash is the hash of the node's best block. It is absent while the node does not answer.
+	// Args are more arguments for btcd or bitcoind, one to an item. To set them you must be allowed to create pods.
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=64
+	// +kubebuilder:validation:items:MaxLength=1024
 	// +optional
-	BestBlockHash string `json:"bestBlockHash,omitempty"`
+	Args []string `json:"args,omitempty"`
 
-	// Peers is the number of the node's peer connections, those from outside the network included.
+	// Resources are those of the node's container. Default: requests of 10m CPU and 64Mi of memory.
 	// +optional
-	Peers int32 `json:"peers"`
+	Resources *corev1.ResourceRequirements `json:"resources,omitempty"`
+}
 
-	// Message says why the node is not ready.
+// NodeGroup gives some nodes other settings. If it changes the implementation, it inherits no image and no args.
+type NodeGroup struct {
+	// Nodes are the group's members, by ordinal.
+	Nodes NodeSet `json:"nodes"`
+
+	NodeSettings `json:",inline"`
+}
+
+// Storage says where the nodes keep the chain.
+// +kubebuilder:validation:XValidation:rule="!(has(self.ephemeral) && self.ephemeral && (has(self.size) || has(self.storageClassName)))",message="an ephemeral network has no volumes; remove size and storageClassName"
+type Storage struct {
+	// Ephemeral keeps each node's chain in its pod, with no volume. The chain is lost if all pods go at once.
 	// +optional
-	Message string `json:"message,omitempty"`
+	Ephemeral bool `json:"ephemeral,omitempty"`
+
+	// Size is that of each node's volume, at least 64Mi. Default: 1Gi.
+	// +kubebuilder:validation:XValidation:rule="!quantity(string(self)).isLessThan(quantity('64Mi'))",message="a node needs at least 64Mi; give a unit, as in 2Gi"
+	// +optional
+	Size *resource.Quantity `json:"size,omitempty"`
+
+	// StorageClassName is the class of the volumes. Default: the cluster's default class.
+	// +kubebuilder:validation:MaxLength=253
+	// +optional
+	StorageClassName *string `json:"storageClassName,omitempty"`
 }
 
 // BitcoinNetworkList is a list of networks.

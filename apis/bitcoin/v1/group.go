@@ -14,7 +14,7 @@ var GroupVersion = schema.GroupVersion{Group: "bitcoin.windlass.dev", Version: "
 
 // AddToScheme registers the group's kinds.
 func AddToScheme(scheme *runtime.Scheme) error {
-	scheme.AddKnownTypes(GroupVersion, &BitcoinNetwork{}, &BitcoinNetworkList{})
+	scheme.AddKnownTypes(GroupVersion, &BitcoinNetwork{}, &BitcoinNetworkList{}, &BitcoinScenario{}, &BitcoinScenarioList{})
 	metav1.AddToGroupVersion(scheme, GroupVersion)
 	return nil
 }

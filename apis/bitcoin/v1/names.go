@@ -14,6 +14,17 @@ const (
 	MaxNameLength = 63 - len("-btc-199")
 )
 
+// The ports of a node, which are those that Bitcoin tools expect on regtest. Only Core has the ZMQ ports.
+const (
+	RPCPort      = 18443
+	P2PPort      = 18444
+	ZMQBlockPort = 28332
+	ZMQTxPort    = 28333
+)
+
+// FaucetKeyKey is where the faucet's Secret holds its private key, in wallet import format.
+const FaucetKeyKey = "wif"
+
 // NetworkName is the name of a BitcoinNetwork, from which the names of its children derive. No suffix is the
 // end of another, here or in any Windlass kind, so the names of two resources never collide.
 type NetworkName string

@@ -3,6 +3,9 @@ image: ""
 imagePullPolicy: IfNotPresent
 imagePullSecrets: []
 
+# The image of Bitcoin Core nodes whose spec names none. Empty means the operator's default.
+coreImage: ""
+
 # The namespaces to watch, and the only ones in which the operator has rights. Empty means all.
 namespaces: []
 

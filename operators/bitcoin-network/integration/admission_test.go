@@ -27,6 +27,23 @@ func TestBadInputIsRefusedWithItsCause(t *testing.T) {
 		{"a", "{nodes: 201}", "less than or equal to 200"},
 		{"a", "{secret: Not_A_Name}", "spec.secret"},
 		{"a", "{secret: a-rpc}", "the operator writes a Secret of this name"},
+		{"a", "{topology: {type: Tree}}", "use Auto, Mesh"},
+		{"a", "{nodes: 51, topology: {type: mesh}}", "at most 50 nodes"},
+		{"a", "{topology: {links: [[0, 1]]}}", "links need type: Custom"},
+		{"a", "{topology: {type: Ring, degree: 3}}", "need type: Random"},
+		{"a", "{topology: {type: Custom, links: [[0, 3]]}}", "a node that does not exist"},
+		{"a", "{topology: {type: Custom, links: [[1, 1]]}}", "linked to itself"},
+		{"a", "{partitions: [[0], [1]]}", "every node exactly once"},
+		{"a", "{partitions: [[0, 1], [1]]}", "every node exactly once"},
+		{"a", "{partitions: [[0], [3]]}", "a node that does not exist"},
+		{"a", "{partitions: [[0, 1, 2]]}", "at least 2 items"},
+		{"a", "{implementation: knots}", "use btcd or core"},
+		{"a", "{nodeGroups: [{nodes: [3], implementation: core}]}", "a node that does not exist"},
+		{"a", "{mining: {interval: '10'}}", "with its unit"},
+		{"a", "{mining: {interval: 1ms}}", "at least 200ms"},
+		{"a", "{mining: {interval: 1s, node: 3}}", "this node does not exist"},
+		{"a", "{storage: {size: 5}}", "give a unit"},
+		{"a", "{storage: {ephemeral: true, size: 1Gi}}", "has no volumes"},
 	} {
 		err := testenv.ApplyYAML(t.Context(), cluster, namespace, manifest(test.name, test.spec))
 		if !apierrors.IsInvalid(err) || !strings.Contains(err.Error(), test.want) {
@@ -59,7 +76,7 @@ func TestTheLongestNameWorksAtTheLargestSize(t *testing.T) {
 	})
 }
 
-func TestASpecMayNameOnlyASecretThatItsAuthorMayGet(t *testing.T) {
+func TestAnAuthorGainsNoSecretAndNoProgram(t *testing.T) {
 	t.Parallel()
 	namespace := cluster.Namespace(t)
 	author := cluster.ClientAs(t, namespace,
@@ -94,6 +111,17 @@ func TestASpecMayNameOnlyASecretThatItsAuthorMayGet(t *testing.T) {
 		err := author.Patch(t.Context(), network(test.name, ""), client.RawPatch(types.MergePatchType, []byte(test.patch)))
 		if test.allowed && err != nil || !test.allowed && !refused(err) {
 			t.Errorf("%+v: got %v", test, err)
+		}
+	}
+
+	testenv.Must(t, testenv.ApplyYAML(t.Context(), cluster, namespace, manifest("custom", "{image: theirs, args: [-a]}")))
+	for patch, allowed := range map[string]bool{
+		`{"nodes": 5}`: true, `{"nodeGroups": [{"nodes": [0], "implementation": "core"}]}`: true,
+		`{"image": "mine"}`: false, `{"args": ["-blocknotify=x"]}`: false, `{"nodeGroups": [{"nodes": [0], "args": ["-b"]}]}`: false,
+	} {
+		err := author.Patch(t.Context(), network("custom", ""), client.RawPatch(types.MergePatchType, []byte(`{"spec": `+patch+`}`)), client.DryRunAll)
+		if allowed && err != nil || !allowed && (err == nil || !strings.Contains(err.Error(), "may create pods")) {
+			t.Errorf("%s: got %v", patch, err)
 		}
 	}
 }

@@ -39,7 +39,7 @@ func newFixture(t *testing.T) *fixture {
 }
 
 func (f *fixture) startOperator(image string) {
-	f.operator = cluster.Run(f.T, chart, controller.Component(controller.Settings{AgentImage: image, Reach: f.kubelet.open}), f.namespace)
+	f.operator = cluster.Run(f.T, chart, controller.Component(controller.Settings{AgentImage: image, CoreImage: "core:1", Reach: f.kubelet.open}), f.namespace)
 }
 
 func (f *fixture) must(err error) {
@@ -168,27 +168,28 @@ func (f *fixture) awaitView(ordinal int, passes func(rpc.View) bool) (view rpc.V
 // endpoint reaches a node with what the RPC Secret holds now.
 func (f *fixture) endpoint(ordinal int) rpc.Endpoint {
 	f.Helper()
-	secret := f.secret(names.RPC())
-	return rpc.Endpoint{Address: f.address(ordinal, rpcPort), Credentials: rpc.Credentials{
-		User: string(secret["username"]), Password: string(secret["password"]), Authority: string(secret["ca.crt"]),
-	}}
+	return rpc.Endpoint{Address: f.address(ordinal, rpcPort), Credentials: rpc.CredentialsIn(f.secret(names.RPC()))}
 }
 
-// client is a user's own client. It takes the websocket path, which the operator does not.
-func (f *fixture) client(ordinal int) *rpcclient.Client {
+// client is a user's own client.
+func (f *fixture) client(ordinal int) *rpcclient.Client { return f.connect(ordinal, true) }
+
+func (f *fixture) connect(ordinal int, overHTTP bool) *rpcclient.Client {
 	f.Helper()
 	node := f.endpoint(ordinal)
 	client, err := rpcclient.New(&rpcclient.ConnConfig{
-		Host: node.Address, Endpoint: "ws", User: node.User, Pass: node.Password, Certificates: []byte(node.Authority), DisableAutoReconnect: true,
+		Host: node.Address, Endpoint: "ws", HTTPPostMode: overHTTP,
+		User: node.User, Pass: node.Password, Certificates: []byte(node.Authority), DisableAutoReconnect: true,
 	}, nil)
 	f.must(err)
 	f.Cleanup(client.Shutdown)
 	return client
 }
 
+// mine is for btcd only. It takes the websocket path, which the operator does not.
 func (f *fixture) mine(ordinal int, blocks uint32) chainhash.Hash {
 	f.Helper()
-	hashes, err := f.client(ordinal).Generate(blocks)
+	hashes, err := f.connect(ordinal, false).Generate(blocks)
 	f.must(err)
 	return *hashes[blocks-1]
 }

@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -21,13 +22,11 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	bitcoinv1 "windlass.dev/apis/bitcoin/v1"
 	"windlass.dev/operators/kit/reach"
 )
 
-const (
-	rpcPort = 18443
-	p2pPort = 18444
-)
+const rpcPort, p2pPort, innerPort = bitcoinv1.RPCPort, bitcoinv1.P2PPort, 18442
 
 // kubelet runs the pods of one namespace as processes, with their own commands and arguments.
 // Folders stand for volumes, and loopback ports for pod addresses.
@@ -113,7 +112,10 @@ func (k *kubelet) syncPod(ctx context.Context, pod *corev1.Pod) error {
 	}
 	switch {
 	case p == nil:
-		p = &process{uid: pod.UID, restarts: -1, addresses: map[int]string{rpcPort: freeAddress(), p2pPort: freeAddress()}}
+		p = &process{uid: pod.UID, restarts: -1, addresses: map[int]string{}}
+		for _, port := range []int{rpcPort, p2pPort, innerPort, bitcoinv1.ZMQBlockPort, bitcoinv1.ZMQTxPort} {
+			p.addresses[port] = freeAddress()
+		}
 	case p.alive():
 		p.annotations = pod.Annotations
 		return nil
@@ -133,13 +135,19 @@ func (k *kubelet) syncPod(ctx context.Context, pod *corev1.Pod) error {
 
 func (k *kubelet) volume(claim string) string { return filepath.Join(k.root, "volumes", claim) }
 
-func (k *kubelet) secrets(pod *corev1.Pod) string {
-	return filepath.Join(k.root, "secrets", string(pod.UID))
+// folder stands for one of a pod's volumes.
+func (k *kubelet) folder(pod *corev1.Pod, volume string) string {
+	if slices.ContainsFunc(pod.Spec.Volumes, func(v corev1.Volume) bool { return v.Name == volume && v.PersistentVolumeClaim != nil }) {
+		return k.volume(pod.Name)
+	}
+	return filepath.Join(k.root, string(pod.UID), volume)
 }
 
-func (k *kubelet) mount(ctx context.Context, pod *corev1.Pod) error {
-	err := errors.Join(os.MkdirAll(k.secrets(pod), 0o700), os.MkdirAll(k.volume(pod.Name), 0o700))
+func (k *kubelet) mount(ctx context.Context, pod *corev1.Pod) (err error) {
 	for _, volume := range pod.Spec.Volumes {
+		if err = errors.Join(err, os.MkdirAll(k.folder(pod, volume.Name), 0o700)); volume.EmptyDir != nil {
+			continue
+		}
 		if claim := volume.PersistentVolumeClaim; claim != nil {
 			err = errors.Join(err, cluster.Get(ctx, client.ObjectKey{Namespace: k.namespace, Name: claim.ClaimName}, &corev1.PersistentVolumeClaim{}))
 			continue
@@ -150,7 +158,7 @@ func (k *kubelet) mount(ctx context.Context, pod *corev1.Pod) error {
 				return err
 			}
 			for _, item := range source.Secret.Items {
-				path := filepath.Join(k.secrets(pod), item.Path)
+				path := filepath.Join(k.folder(pod, volume.Name), item.Path)
 				err = errors.Join(err, os.WriteFile(path+".new", secret.Data[item.Key], 0o600), os.Rename(path+".new", path))
 			}
 		}
@@ -158,15 +166,34 @@ func (k *kubelet) mount(ctx context.Context, pod *corev1.Pod) error {
 	return err
 }
 
-func (k *kubelet) start(pod *corev1.Pod, p *process) error {
-	container := pod.Spec.Containers[0]
-	onHost := strings.NewReplacer("$(POD_UID)", string(pod.UID), "$(POD_IP)", "127.0.0.1",
-		"=/data", "="+k.volume(pod.Name), "=/secrets", "="+k.secrets(pod),
-		fmt.Sprint(":", rpcPort), p.addresses[rpcPort], fmt.Sprint(":", p2pPort), p.addresses[p2pPort])
-	command := exec.Command(filepath.Join(programs, container.Command[0]), "--btcd="+filepath.Join(programs, "btcd"), "--btcd-address="+freeAddress())
-	for _, argument := range container.Args {
-		command.Args = append(command.Args, onHost.Replace(argument))
+// command is a container's, with this machine's paths and ports.
+func (k *kubelet) command(pod *corev1.Pod, container corev1.Container, p *process) *exec.Cmd {
+	changes := []string{"$$", "$", "$(POD_UID)", string(pod.UID), "$(POD_IP)", "127.0.0.1", "=/btcd", "=" + filepath.Join(programs, "btcd")}
+	for _, mount := range container.VolumeMounts {
+		changes = append(changes, mount.MountPath, k.folder(pod, mount.Name))
 	}
+	for port, address := range p.addresses {
+		changes = append(changes, fmt.Sprint("=:", port), "="+address, fmt.Sprint("=127.0.0.1:", port), "="+address)
+	}
+	words := slices.Concat(container.Command, container.Args)
+	for i := range words {
+		words[i] = strings.NewReplacer(changes...).Replace(words[i])
+	}
+	if filepath.Dir(words[0]) == "/" {
+		words[0] = filepath.Join(programs, words[0])
+	}
+	command := exec.Command(words[0], words[1:]...)
+	command.Env = []string{"PATH=" + programs}
+	return command
+}
+
+func (k *kubelet) start(pod *corev1.Pod, p *process) error {
+	for _, container := range pod.Spec.InitContainers {
+		if output, err := k.command(pod, container, p).CombinedOutput(); err != nil {
+			return fmt.Errorf("%s: %w: %s", container.Name, err, output)
+		}
+	}
+	command := k.command(pod, pod.Spec.Containers[0], p)
 	log, err := os.OpenFile(filepath.Join(k.root, pod.Name+".log"), os.O_CREATE|os.O_APPEND|os.O_WRONLY, 0o600)
 	if err != nil {
 		return err

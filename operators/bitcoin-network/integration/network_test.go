@@ -3,6 +3,7 @@ package integration
 import (
 	"bytes"
 	"fmt"
+	"reflect"
 	"strings"
 	"syscall"
 	"testing"
@@ -31,9 +32,9 @@ func TestNodesAreWiredAsTheyComeUpAndShareBlocks(t *testing.T) {
 	network := f.await(settledAt(200), peers(3, 3, 3, 3))
 	want := bitcoinv1.NodeStatus{
 		Ordinal: 2, Ready: true, IP: "127.0.0.1", NodeName: "net-btc-2", DNSName: "net-btc-2.net-btc." + f.namespace + ".svc",
-		Height: 200, BestBlockHash: network.Status.BestBlockHash, Peers: 3,
+		Height: 200, BestBlockHash: network.Status.BestBlockHash, Peers: 3, Implementation: "btcd", LinkedTo: bitcoinv1.NodeSet{0, 1, 3},
 	}
-	if got := network.Status.Nodes[2]; got != want {
+	if got := network.Status.Nodes[2]; !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v, want %+v", got, want)
 	}
 

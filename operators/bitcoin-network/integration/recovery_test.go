@@ -109,8 +109,8 @@ func isSyncSource(peer rpc.Peer) bool { return peer.SyncSource }
 
 var threeDaysAgo = time.Now().Add(-72 * time.Hour)
 
-// startIdle starts one node whose 225 blocks are days old, from a faucet Secret such as a backup would restore.
-func (f *fixture) startIdle() (founded, tip chainhash.Hash) {
+// backdateFaucet makes the first blocks days old, with a faucet Secret such as a backup would restore.
+func (f *fixture) backdateFaucet() {
 	f.Helper()
 	key, payTo, err := regtest.FaucetKey(f.Name())
 	f.must(err)
@@ -119,6 +119,12 @@ func (f *fixture) startIdle() (founded, tip chainhash.Hash) {
 	}}
 	faucet.Labels = labels.Kind{Name: "bitcoin-network", Operator: "bitcoin-network-operator"}.For(string(names))
 	f.must(cluster.Create(f.Context(), faucet))
+}
+
+// startIdle starts one node whose 225 blocks are days old.
+func (f *fixture) startIdle() (founded, tip chainhash.Hash) {
+	f.Helper()
+	f.backdateFaucet()
 	f.apply("{nodes: 1}")
 	f.await(settledAt(200))
 	founded = f.awaitView(0, func(rpc.View) bool { return true }).Tip.Hash
@@ -180,13 +186,14 @@ func TestAStuckDownloadIsRestarted(t *testing.T) {
 	// btcd would give up by itself in the end, so the repair is applied alone to see its effect.
 	end := func(ordinal int) wiring.End {
 		view := f.awaitView(ordinal, func(rpc.View) bool { return true })
-		return wiring.End{RPC: f.endpoint(ordinal), Identity: string(f.pods()[ordinal].UID), Tip: view.Tip}
+		return wiring.End{RPC: f.endpoint(ordinal), Identity: string(f.pods()[ordinal].UID), P2PAddress: f.address(ordinal, p2pPort), Tip: view.Tip}
 	}
-	f.must(wiring.Resync.Apply(t.Context(), end(1), end(0)))
-	if view := f.awaitView(1, func(rpc.View) bool { return true }); view.Tip.Height != 200 || len(view.Peers) > 0 {
-		t.Fatalf("got %+v, want the node still behind, and without its peer", view)
+	stuck := end(1)
+	f.must(wiring.Resync.Apply(t.Context(), stuck, end(0)))
+	if f.awaitView(1, func(view rpc.View) bool { return view.Tip.Hash == tip }); stuck.Tip.Height != 200 {
+		t.Fatalf("the node was not stuck, but at %d", stuck.Tip.Height)
 	}
-	f.startOperator("agent:1")
-	f.await(settledAt(226))
-	f.requireTip(tip.String(), 1)
+	// It follows new blocks again, with no operator.
+	tip = f.mine(0, 1)
+	f.awaitView(1, func(view rpc.View) bool { return view.Tip.Hash == tip })
 }

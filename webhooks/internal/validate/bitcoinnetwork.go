@@ -2,6 +2,7 @@ package validate
 
 import (
 	"context"
+	"slices"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
@@ -19,10 +20,13 @@ type bitcoinNetwork struct {
 
 func (v bitcoinNetwork) ValidateCreate(ctx context.Context, network *bitcoinv1.BitcoinNetwork) (admission.Warnings, error) {
 	names := network.Names()
-	return nil, refuse(network, namesAreFree(ctx, v.cluster, network, bitcoinNetworkKind, []children{
-		{service, names.Services()},
-		{secret, names.Secrets()},
-		{pod, names.Nodes()},
-		{volumeClaim, names.Nodes()},
-	}))
+	return nil, refuse(network, slices.Concat(
+		namesAreFree(ctx, v.cluster, network, bitcoinNetworkKind, []children{
+			{service, names.Services()},
+			{secret, names.Secrets()},
+			{pod, names.Nodes()},
+			{volumeClaim, names.Nodes()},
+		}),
+		storageClassExists(ctx, v.cluster, storageClassPath, network.Spec.Storage.StorageClassName),
+	))
 }

@@ -7,7 +7,7 @@ metadata:
     rbac.authorization.k8s.io/aggregate-to-view: "true"
 rules:
   - apiGroups: [bitcoin.windlass.dev]
-    resources: [bitcoinnetworks]
+    resources: [bitcoinnetworks, bitcoinscenarios]
     verbs: [get, list, watch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -18,7 +18,7 @@ metadata:
     rbac.authorization.k8s.io/aggregate-to-edit: "true"
 rules:
   - apiGroups: [bitcoin.windlass.dev]
-    resources: [bitcoinnetworks]
+    resources: [bitcoinnetworks, bitcoinscenarios]
     verbs: [create, update, patch, delete, deletecollection]
   - apiGroups: [bitcoin.windlass.dev]
     resources: [bitcoinnetworks/scale]

@@ -31,6 +31,7 @@ rules:
   - bitcoin.windlass.dev
   resources:
   - bitcoinnetworks
+  - bitcoinscenarios
   verbs:
   - get
   - list
@@ -39,6 +40,7 @@ rules:
   - bitcoin.windlass.dev
   resources:
   - bitcoinnetworks/status
+  - bitcoinscenarios/status
   verbs:
   - update
 - apiGroups:

@@ -1,1 +1,5 @@
-{{ include "common.component" (dict "root" . "args" (list (printf "--agent-image=%s" (include "common.image" .)))) }}
+{{- $args := list (printf "--agent-image=%s" (include "common.image" .)) }}
+{{- with .Values.coreImage }}
+{{- $args = append $args (printf "--core-image=%s" .) }}
+{{- end }}
+{{ include "common.component" (dict "root" . "args" $args) }}

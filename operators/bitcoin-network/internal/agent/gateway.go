@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"net"
 	"net/http"
 	"net/http/httputil"
 	"net/url"
@@ -16,15 +17,15 @@ import (
 	"sync"
 	"time"
 
-	"windlass.dev/operators/bitcoin-network/internal/btcd"
+	"windlass.dev/operators/bitcoin-network/internal/daemon"
 	"windlass.dev/operators/bitcoin-network/internal/rpc"
 	"windlass.dev/operators/kit/pki"
 )
 
-// gateway puts TLS and the user's credentials in front of btcd. It reads its files at each use, so a changed
-// Secret or a renewed certificate needs no restart, and the user's text never enters btcd's config file.
+// gateway puts TLS and the user's credentials in front of the node. It reads its files at each use, so a changed
+// Secret or a renewed certificate needs no restart, and the user's text never enters the node's config file.
 type gateway struct {
-	node       *btcd.Process
+	node       daemon.Daemon
 	secretsDir string
 	identity   pki.Identity
 
@@ -32,7 +33,7 @@ type gateway struct {
 	leaf pki.Pair
 }
 
-func newGateway(node *btcd.Process, config Config) *gateway {
+func newGateway(node daemon.Daemon, config Config) *gateway {
 	return &gateway{node: node, secretsDir: config.SecretsDir, identity: pki.Identity{CommonName: "bitcoin node", Hosts: config.Hosts}}
 }
 
@@ -47,29 +48,33 @@ func (g *gateway) serve(ctx context.Context, address string) error {
 	routes.Handle("POST "+rpc.PreparePath, g.authenticate(http.HandlerFunc(g.prepare)))
 	routes.Handle("/", g.authenticate(&httputil.ReverseProxy{Rewrite: g.redirect, ErrorLog: quiet}))
 	server := &http.Server{
-		Addr: address, Handler: routes, ErrorLog: quiet, Protocols: new(http.Protocols),
+		Handler: routes, ErrorLog: quiet, Protocols: new(http.Protocols),
 		TLSConfig:         &tls.Config{GetCertificate: g.certificate, MinVersion: tls.VersionTLS12},
 		ReadHeaderTimeout: 10 * time.Second, IdleTimeout: time.Minute,
 	}
 	server.Protocols.SetHTTP1(true) // btcd's websockets need it.
 	defer context.AfterFunc(ctx, func() { _ = server.Close() })()
-	return server.ListenAndServeTLS("", "")
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
+	if err != nil {
+		return err
+	}
+	return server.ServeTLS(lingeringListener{listener.(*net.TCPListener)}, "", "")
 }
 
 func (g *gateway) redirect(request *httputil.ProxyRequest) {
-	request.SetURL(&url.URL{Scheme: "http", Host: g.node.RPC.Address})
-	request.Out.SetBasicAuth(g.node.RPC.User, g.node.RPC.Password)
+	request.SetURL(&url.URL{Scheme: "http", Host: g.node.RPC().Address})
+	request.Out.SetBasicAuth(g.node.RPC().User, g.node.RPC().Password)
 }
 
 func (g *gateway) health(w http.ResponseWriter, request *http.Request) {
-	if _, err := g.node.RPC.Observe(request.Context(), rpc.Tip{}); err != nil {
-		http.Error(w, "btcd does not answer", http.StatusServiceUnavailable)
+	if _, err := g.node.RPC().Observe(request.Context(), rpc.Tip{}); err != nil {
+		http.Error(w, "the node does not answer", http.StatusServiceUnavailable)
 	}
 }
 
 func (g *gateway) prepare(w http.ResponseWriter, request *http.Request) {
-	if err := g.node.FeedHeaders(request.Context()); err != nil {
-		slog.Error("Could not prepare btcd for peers", "error", err)
+	if err := g.node.PrepareForPeers(request.Context()); err != nil {
+		slog.Error("Could not prepare the node for peers", "error", err)
 		w.WriteHeader(http.StatusServiceUnavailable)
 	}
 }

@@ -14,13 +14,13 @@ import (
 
 const agentIdentity = "agent"
 
-// FeedHeaders tells btcd the headers of its own chain, which it learns from peers only, not from the blocks that
+// PrepareForPeers tells btcd the headers of its own chain, which it learns from peers only, not from the blocks that
 // it has. With an old tip it would else ask its next peer for them. A peer with an old tip never answers, and
 // btcd ignores new blocks while it waits.
-func (p *Process) FeedHeaders(ctx context.Context) error {
+func (p *process) PrepareForPeers(ctx context.Context) error {
 	p.feeding.Lock()
 	defer p.feeding.Unlock()
-	headers, err := p.RPC.HeadersAfter(ctx, p.fed)
+	headers, err := p.RPC().HeadersAfter(ctx, p.fed)
 	if err != nil || len(headers) == 0 {
 		return err
 	}
@@ -39,13 +39,13 @@ func (p *Process) FeedHeaders(ctx context.Context) error {
 		case <-pong:
 		}
 		p.fed = headers[len(headers)-1].BlockHash()
-		headers, err = p.RPC.HeadersAfter(ctx, p.fed)
+		headers, err = p.RPC().HeadersAfter(ctx, p.fed)
 	}
 	return err
 }
 
 // connect offers no services, so btcd asks it for nothing. It returns once btcd heeds the connection.
-func (p *Process) connect(ctx context.Context, listeners peer.MessageListeners) (*peer.Peer, error) {
+func (p *process) connect(ctx context.Context, listeners peer.MessageListeners) (*peer.Peer, error) {
 	socket, err := new(net.Dialer).DialContext(ctx, "tcp", p.p2pAddress)
 	if err != nil {
 		return nil, err
@@ -58,7 +58,7 @@ func (p *Process) connect(ctx context.Context, listeners peer.MessageListeners) 
 		return nil, errors.Join(err, socket.Close())
 	}
 	connection.AssociateConnection(socket)
-	if err := p.RPC.AwaitPeer(ctx, agentIdentity); err != nil {
+	if err := p.RPC().AwaitPeer(ctx, agentIdentity); err != nil {
 		connection.Disconnect()
 		return nil, err
 	}

@@ -3,38 +3,28 @@ package btcd
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 
 	"github.com/btcsuite/btcd/wire/v2"
 
-	"windlass.dev/operators/bitcoin-network/internal/regtest"
 	"windlass.dev/operators/bitcoin-network/internal/rpc"
 )
 
-// Restore gives btcd the blocks of its last run, or the founding blocks on a new volume, and returns its tip.
-// It can be interrupted at any point.
-func (p *Process) Restore(ctx context.Context, founding regtest.Founding) (rpc.Tip, error) {
-	if err := p.awaitRPC(ctx); err != nil {
-		return rpc.Tip{}, err
+// Restore submits the blocks of the last run.
+func (p *process) Restore(ctx context.Context) error {
+	if err := p.AwaitRPC(ctx); err != nil {
+		return err
 	}
 	if err := p.replay(ctx); err != nil {
-		return rpc.Tip{}, fmt.Errorf("restoring the chain: %w", err)
+		return err
 	}
-	view, err := p.RPC.Observe(ctx, rpc.Tip{})
-	if err == nil && view.Tip.Height < regtest.FoundingHeight {
-		view, err = p.found(ctx, founding)
-	}
-	if err != nil {
-		return rpc.Tip{}, err
-	}
-	return view.Tip, p.chain.discard()
+	return p.chain.discard()
 }
 
 // replay keeps the order in which btcd accepted the blocks, so that of two equal branches the same one wins.
-func (p *Process) replay(ctx context.Context) error {
+func (p *process) replay(ctx context.Context) error {
 	var batch []*wire.MsgBlock
 	for _, path := range blockFiles(p.chain.saved()) {
 		for block, err := range readBlocks(path) {
@@ -44,29 +34,13 @@ func (p *Process) replay(ctx context.Context) error {
 			if batch = append(batch, block); len(batch) < rpc.BlocksPerRequest {
 				continue
 			}
-			if err := p.RPC.Submit(ctx, batch); err != nil {
+			if err := p.RPC().Submit(ctx, batch); err != nil {
 				return err
 			}
 			batch = nil
 		}
 	}
-	return p.RPC.Submit(ctx, batch)
-}
-
-func (p *Process) found(ctx context.Context, founding regtest.Founding) (rpc.View, error) {
-	blocks, err := founding.Blocks()
-	if err == nil {
-		err = p.RPC.Submit(ctx, blocks)
-	}
-	if err != nil {
-		return rpc.View{}, fmt.Errorf("mining the first blocks: %w", err)
-	}
-	view, err := p.RPC.Observe(ctx, rpc.Tip{})
-	if err == nil && view.Tip.Height < regtest.FoundingHeight {
-		err = fmt.Errorf("btcd rejected block %d of the first %d; check that this machine's clock is not hours before %s",
-			view.Tip.Height+1, regtest.FoundingHeight, founding.Time.UTC())
-	}
-	return view, err
+	return p.RPC().Submit(ctx, batch)
 }
 
 // savedChain moves btcd's database out of its reach for the length of a restore.

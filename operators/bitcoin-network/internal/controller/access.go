@@ -18,10 +18,6 @@ import (
 )
 
 const (
-	userKey      = corev1.BasicAuthUsernameKey
-	passwordKey  = corev1.BasicAuthPasswordKey
-	authorityKey = "ca.crt"
-
 	generatedUser = "bitcoin"
 	// copiedFromAnnotation names the user's Secret, on an RPC Secret whose credentials were not generated.
 	copiedFromAnnotation = "bitcoin.windlass.dev/copied-from"
@@ -43,9 +39,7 @@ func (r *reconciler) applyAccess(ctx context.Context, network *bitcoinv1.Bitcoin
 	if _, err := r.children.Find(ctx, network, network.Names().RPC(), &stored); err != nil {
 		return access{}, err
 	}
-	current := access{revision: stored.ResourceVersion, Credentials: rpc.Credentials{
-		User: string(stored.Data[userKey]), Password: string(stored.Data[passwordKey]), Authority: string(stored.Data[authorityKey]),
-	}}
+	current := access{revision: stored.ResourceVersion, Credentials: rpc.CredentialsIn(stored.Data)}
 	wanted, credentialsErr := r.wantedCredentials(ctx, network, &stored, current)
 	authority, authorityErr := r.children.Authority(ctx, network, network.Names().Authority())
 	if err := errors.Join(credentialsErr, authorityErr); err != nil {
@@ -76,14 +70,19 @@ func (r *reconciler) wantedCredentials(
 }
 
 func rpcSecret(network *bitcoinv1.BitcoinNetwork, credentials rpc.Credentials) *corev1ac.SecretApplyConfiguration {
-	host := inCluster(network, network.Names().RPC())
+	address := func(scheme string, port int) []byte {
+		return []byte(scheme + net.JoinHostPort(inCluster(network, network.Names().RPC()), strconv.Itoa(port)))
+	}
 	secret := corev1ac.Secret(network.Names().RPC(), network.Namespace).WithData(map[string][]byte{
-		"url":        []byte("https://" + net.JoinHostPort(host, strconv.Itoa(rpcPort))),
-		"p2p":        []byte(net.JoinHostPort(host, strconv.Itoa(p2pPort))),
-		userKey:      []byte(credentials.User),
-		passwordKey:  []byte(credentials.Password),
-		authorityKey: []byte(credentials.Authority),
+		"url":            address("https://", bitcoinv1.RPCPort),
+		"p2p":            address("", bitcoinv1.P2PPort),
+		rpc.UserKey:      []byte(credentials.User),
+		rpc.PasswordKey:  []byte(credentials.Password),
+		rpc.AuthorityKey: []byte(credentials.Authority),
 	})
+	if hasCore(network) {
+		secret.WithData(map[string][]byte{"zmq-block": address("tcp://", bitcoinv1.ZMQBlockPort), "zmq-tx": address("tcp://", bitcoinv1.ZMQTxPort)})
+	}
 	if network.Spec.Secret != "" {
 		secret.WithAnnotations(map[string]string{copiedFromAnnotation: network.Spec.Secret})
 	}

@@ -7,11 +7,20 @@ import (
 	"flag"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
 	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/event"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
 	bitcoinv1 "windlass.dev/apis/bitcoin/v1"
+	"windlass.dev/operators/bitcoin-network/internal/faucet"
+	"windlass.dev/operators/bitcoin-network/internal/scenario"
+	"windlass.dev/operators/bitcoin-network/internal/wiring"
 	"windlass.dev/operators/kit/children"
 	"windlass.dev/operators/kit/labels"
 	"windlass.dev/operators/kit/reach"
@@ -25,12 +34,16 @@ import (
 // +kubebuilder:rbac:groups="",resources=secrets;services,verbs=get;list;watch;create;patch
 // +kubebuilder:rbac:groups=events.k8s.io,resources=events,verbs=create;patch
 
+const defaultCoreImage = "bitcoin/bitcoin:30"
+
 var kind = labels.Kind{Name: bitcoinv1.BitcoinNetworkLabel, Operator: bitcoinv1.Operator}
 
 // Settings are what the operator needs beyond the common options.
 type Settings struct {
 	// AgentImage holds the agent and btcd. The flag --agent-image sets it.
 	AgentImage string
+	// CoreImage is that of a Core node whose spec names none. The flag --core-image sets it.
+	CoreImage string
 	// Reach, if set, replaces pod addresses, for the operator and between nodes, where nodes run outside pods.
 	Reach reach.Opener
 }
@@ -44,6 +57,7 @@ func Component(settings Settings) startup.Component {
 		Children:    owned,
 		Flags: func(flags *flag.FlagSet) {
 			flags.StringVar(&settings.AgentImage, "agent-image", "", "`image` of new node pods: the operator's own")
+			flags.StringVar(&settings.CoreImage, "core-image", defaultCoreImage, "`image` of new Bitcoin Core pods whose spec names none")
 		},
 		Setup: func(ctx context.Context, rt *startup.Runtime) error { return setUp(ctx, rt, settings, owned) },
 	}
@@ -57,23 +71,41 @@ func setUp(ctx context.Context, rt *startup.Runtime, settings Settings, owned []
 	if settings.Reach != nil {
 		fromOperator, fromPeer = settings.Reach, settings.Reach
 	}
-	probes := newProbes(fromOperator)
+	probes, faucets := newProbes(fromOperator), &faucet.Registry{}
 	r := &reconciler{
 		children: children.NewWriter(rt, kind),
 		events:   rt.GetEventRecorder(kind.Operator),
-		image:    settings.AgentImage,
+		images:   images{agent: settings.AgentImage, core: settings.CoreImage},
 		probes:   probes,
-		repairs:  &repairer{fromOperator: fromOperator, fromPeer: fromPeer, probes: probes},
+		repairs:  &repairer{fromOperator: fromOperator, fromPeer: fromPeer, probes: probes, running: map[types.NamespacedName]map[repairKey]wiring.Repair{}},
+		miners:   newMiners(fromOperator, faucets, probes),
+		faucets:  faucets,
+	}
+	err := scenario.Setup(ctx, rt, scenario.Networks{Faucets: faucets, Reach: fromOperator, Probe: func(network types.NamespacedName, pods map[string]bool) {
+		probes.PokeIf(network, func(node target) bool { return pods[node.pod] })
+	}})
+	if err != nil {
+		return err
 	}
 	namedSecrets, err := secretref.Watch(ctx, rt, &bitcoinv1.BitcoinNetwork{}, &bitcoinv1.BitcoinNetworkList{},
 		func(network *bitcoinv1.BitcoinNetwork) string { return network.Spec.Secret })
 	if err != nil {
 		return err
 	}
-	builder := ctrl.NewControllerManagedBy(rt).WithOptions(startup.ControllerOptions()).For(&bitcoinv1.BitcoinNetwork{}).
-		WatchesRawSource(probes).WatchesRawSource(r.repairs).WatchesRawSource(namedSecrets)
+	controller := ctrl.NewControllerManagedBy(rt).WithOptions(startup.ControllerOptions()).For(&bitcoinv1.BitcoinNetwork{}).
+		WatchesRawSource(probes).WatchesRawSource(r.repairs).WatchesRawSource(r.miners).WatchesRawSource(namedSecrets).
+		Watches(&bitcoinv1.BitcoinScenario{}, handler.EnqueueRequestsFromMapFunc(networkOf), builder.WithPredicates(partitionChanged))
 	for _, child := range owned {
-		builder.Owns(child)
+		controller.Owns(child)
 	}
-	return builder.Complete(r)
+	return controller.Complete(r)
 }
+
+func networkOf(_ context.Context, object client.Object) []ctrl.Request {
+	return []ctrl.Request{{NamespacedName: types.NamespacedName{Namespace: object.GetNamespace(), Name: object.(*bitcoinv1.BitcoinScenario).Spec.Network}}}
+}
+
+var partitionChanged = predicate.Funcs{UpdateFunc: func(update event.UpdateEvent) bool {
+	was, now := update.ObjectOld.(*bitcoinv1.BitcoinScenario), update.ObjectNew.(*bitcoinv1.BitcoinScenario)
+	return !equality.Semantic.DeepEqual(was.Status.Partition, now.Status.Partition) || now.DeletionTimestamp != nil || was.UID != now.UID
+}}

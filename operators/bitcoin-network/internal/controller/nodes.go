@@ -59,7 +59,8 @@ func ofPredecessor(network *bitcoinv1.BitcoinNetwork, child client.Object) bool 
 
 func (r *reconciler) removeUnwanted(ctx context.Context, network *bitcoinv1.BitcoinNetwork, found inventory) (err error) {
 	for ordinal, pod := range found.pods {
-		if ordinal >= int(network.Spec.Nodes) || !metav1.IsControlledBy(pod, network) || needsReplacing(pod, found.claims[ordinal], r.image) {
+		if ordinal >= int(network.Spec.Nodes) || !metav1.IsControlledBy(pod, network) ||
+			needsReplacing(pod, found.claims[ordinal], r.images.of(network.Spec.SettingsOf(ordinal))) {
 			err = errors.Join(err, r.children.Remove(ctx, pod))
 		}
 	}
@@ -72,14 +73,17 @@ func (r *reconciler) removeUnwanted(ctx context.Context, network *bitcoinv1.Bitc
 }
 
 // needsReplacing never holds for a running pod, so a new operator restarts no node. One that is down anyway
-// takes the new image, which may be the cure.
-func needsReplacing(pod *corev1.Pod, claim *corev1.PersistentVolumeClaim, image string) bool {
+// takes the operator's new images, which may be the cure.
+func needsReplacing(pod *corev1.Pod, claim *corev1.PersistentVolumeClaim, images string) bool {
 	ended := pod.Status.Phase == corev1.PodFailed || pod.Status.Phase == corev1.PodSucceeded
-	outdated := pod.Annotations[imageAnnotation] != image && slices.ContainsFunc(pod.Status.ContainerStatuses,
-		func(container corev1.ContainerStatus) bool { return container.State.Waiting != nil })
+	outdated := pod.Annotations[imagesAnnotation] != images && containerWaits(pod)
 	// The kubelet mounts no claim that is being deleted, and the claim stays as long as the pod does.
 	deadlocked := pod.Status.Phase == corev1.PodPending && claim != nil && claim.DeletionTimestamp != nil
 	return ended || outdated || deadlocked
+}
+
+func containerWaits(pod *corev1.Pod) bool {
+	return slices.ContainsFunc(pod.Status.ContainerStatuses, func(container corev1.ContainerStatus) bool { return container.State.Waiting != nil })
 }
 
 func (r *reconciler) createMissing(ctx context.Context, network *bitcoinv1.BitcoinNetwork, found inventory, founding regtest.Founding) error {
@@ -92,12 +96,16 @@ func (r *reconciler) createMissing(ctx context.Context, network *bitcoinv1.Bitco
 		if claim != nil && (claim.DeletionTimestamp != nil || ofPredecessor(network, claim)) {
 			continue // Its name is not free yet.
 		}
+		claimed := network.Spec.Storage.Ephemeral || claim != nil && metav1.IsControlledBy(claim, network)
+		if claimed && pod != nil {
+			continue
+		}
 		creates.Go(func() error {
-			if claim == nil || !metav1.IsControlledBy(claim, network) {
+			if !claimed {
 				failures[ordinal] = children.Apply(ctx, r.children, network, nodeClaim(network, ordinal), corev1ac.ExtractPersistentVolumeClaim)
 			}
 			if pod == nil && failures[ordinal] == nil {
-				failures[ordinal] = children.Apply(ctx, r.children, network, nodePod(network, ordinal, r.image, founding), corev1ac.ExtractPod)
+				failures[ordinal] = children.Apply(ctx, r.children, network, nodePod(network, ordinal, r.images, founding), corev1ac.ExtractPod)
 			}
 			return nil
 		})

@@ -43,6 +43,7 @@ func (r *reconciler) observe(network *bitcoinv1.BitcoinNetwork, found inventory,
 		node.target = target{
 			namespace: network.Namespace, pod: node.pod.Name, ip: node.pod.Status.PodIP, uid: node.pod.UID,
 			restarts: node.pod.Status.ContainerStatuses[0].RestartCount, credentials: access.Credentials,
+			implementation: implementationOf(node.pod),
 		}
 		targets = append(targets, node.target)
 	}
@@ -74,8 +75,11 @@ func whyNotRunning(pod *corev1.Pod) string {
 	if scheduled := podCondition(pod, corev1.PodScheduled); scheduled.Status == corev1.ConditionFalse {
 		return "is not scheduled: " + scheduled.Message
 	}
-	for _, container := range pod.Status.ContainerStatuses {
+	for _, container := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
 		if waiting := container.State.Waiting; waiting != nil {
+			if ended := container.LastTerminationState.Terminated; ended != nil {
+				return fmt.Sprintf("keeps ending, with exit code %d (%s); see kubectl logs %s", ended.ExitCode, ended.Reason, pod.Name)
+			}
 			return strings.TrimSuffix(fmt.Sprintf("is in %s: %s", waiting.Reason, waiting.Message), ": ")
 		}
 	}
@@ -98,7 +102,9 @@ func podCondition(pod *corev1.Pod, wanted corev1.PodConditionType) corev1.PodCon
 func forWiring(nodes []node) []wiring.Node {
 	views := make([]wiring.Node, len(nodes))
 	for ordinal, node := range nodes {
-		views[ordinal] = wiring.Node{Identity: string(node.target.uid), View: node.view}
+		if node.pod != nil {
+			views[ordinal] = wiring.Node{Identity: string(node.pod.UID), View: node.view}
+		}
 	}
 	return views
 }

@@ -1,7 +1,11 @@
 package controller
 
 import (
-	"strconv"
+	"cmp"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -19,38 +23,100 @@ const (
 	nodeUser   = 65532
 	dataDir    = "/data"
 	secretsDir = "/secrets"
-	// imageAnnotation holds the image that was asked for, since admission may rewrite the pod's to a mirror.
-	imageAnnotation = "bitcoin.windlass.dev/image"
+	agentDir   = "/windlass"
+	agentPath  = "/bitcoin-agent"
+	// innerRPCAddress is where the agent finds the node.
+	innerRPCAddress = "127.0.0.1:18442"
+
+	// imagesAnnotation holds the images that were asked for, since admission may rewrite the pod's to a mirror.
+	imagesAnnotation = "bitcoin.windlass.dev/images"
+	// settingsAnnotation holds a digest of what the spec says about the pod. The operator's own images are not
+	// in it, so that an upgrade restarts no node.
+	settingsAnnotation  = "bitcoin.windlass.dev/settings"
+	implementationLabel = "bitcoin.windlass.dev/implementation"
 )
 
-func nodeClaim(network *bitcoinv1.BitcoinNetwork, ordinal int) *corev1ac.PersistentVolumeClaimApplyConfiguration {
-	return corev1ac.PersistentVolumeClaim(network.Names().Node(ordinal), network.Namespace).WithSpec(corev1ac.PersistentVolumeClaimSpec().
-		WithAccessModes(corev1.ReadWriteOnce).
-		WithResources(corev1ac.VolumeResourceRequirements().WithRequests(corev1.ResourceList{corev1.ResourceStorage: resource.MustParse("1Gi")})))
+// images are the operator's defaults.
+type images struct{ agent, core string }
+
+// node returns the image of a node's container.
+func (i images) node(settings bitcoinv1.NodeSettings) string {
+	if settings.Implementation == bitcoinv1.Core {
+		return cmp.Or(settings.Image, i.core)
+	}
+	return cmp.Or(settings.Image, i.agent)
 }
 
-func nodePod(network *bitcoinv1.BitcoinNetwork, ordinal int, image string, founding regtest.Founding) *corev1ac.PodApplyConfiguration {
-	names := network.Names()
+// of is the value of imagesAnnotation.
+func (i images) of(settings bitcoinv1.NodeSettings) string { return i.agent + " " + i.node(settings) }
+
+func digest(settings bitcoinv1.NodeSettings) string {
+	encoded, _ := json.Marshal(settings) // It came from JSON.
+	return fmt.Sprintf("%.8x", sha256.Sum256(encoded))
+}
+
+func implementationOf(pod *corev1.Pod) bitcoinv1.Implementation {
+	if pod.Labels[implementationLabel] == string(bitcoinv1.Core) {
+		return bitcoinv1.Core
+	}
+	return bitcoinv1.Btcd
+}
+
+func nodeClaim(network *bitcoinv1.BitcoinNetwork, ordinal int) *corev1ac.PersistentVolumeClaimApplyConfiguration {
+	size := cmp.Or(network.Spec.Storage.Size, new(resource.MustParse("1Gi")))
+	spec := corev1ac.PersistentVolumeClaimSpec().WithAccessModes(corev1.ReadWriteOnce).
+		WithResources(corev1ac.VolumeResourceRequirements().WithRequests(corev1.ResourceList{corev1.ResourceStorage: *size}))
+	spec.StorageClassName = network.Spec.Storage.StorageClassName
+	return corev1ac.PersistentVolumeClaim(network.Names().Node(ordinal), network.Namespace).WithSpec(spec)
+}
+
+func nodePod(network *bitcoinv1.BitcoinNetwork, ordinal int, images images, founding regtest.Founding) *corev1ac.PodApplyConfiguration {
+	names, settings := network.Names(), network.Spec.SettingsOf(ordinal)
 	secrets := corev1ac.ProjectedVolumeSource().WithDefaultMode(0o440).WithSources(
-		secretFiles(names.RPC(), userKey, passwordKey),
+		secretFiles(names.RPC(), rpc.UserKey, rpc.PasswordKey),
 		secretFiles(names.Authority(), corev1.TLSCertKey, corev1.TLSPrivateKeyKey))
-	return corev1ac.Pod(names.Node(ordinal), network.Namespace).WithAnnotations(map[string]string{imageAnnotation: image}).WithSpec(corev1ac.PodSpec().
+	spec := corev1ac.PodSpec().
 		WithHostname(names.Node(ordinal)).WithSubdomain(names.Headless()).
 		WithSecurityContext(children.RestrictedPod(nodeUser)).
 		WithAutomountServiceAccountToken(false).WithEnableServiceLinks(false).
 		WithTerminationGracePeriodSeconds(10).
-		WithContainers(nodeContainer(image).WithArgs(agentArguments(network, ordinal, founding)...)).
-		WithVolumes(
-			corev1ac.Volume().WithName("data").WithPersistentVolumeClaim(corev1ac.PersistentVolumeClaimVolumeSource().WithClaimName(names.Node(ordinal))),
-			corev1ac.Volume().WithName("secrets").WithProjected(secrets)))
+		WithVolumes(dataVolume(network, ordinal), corev1ac.Volume().WithName("secrets").WithProjected(secrets))
+
+	container, agent, program := nodeContainer(settings).WithImage(images.node(settings)), agentPath, "/btcd"
+	if images.node(settings) != images.agent {
+		agent, program = agentDir+agentPath, map[bitcoinv1.Implementation]string{bitcoinv1.Btcd: "btcd", bitcoinv1.Core: "bitcoind"}[settings.Implementation]
+		shared := corev1ac.VolumeMount().WithName("agent").WithMountPath(agentDir)
+		container.WithVolumeMounts(shared)
+		spec.WithVolumes(corev1ac.Volume().WithName("agent").WithEmptyDir(corev1ac.EmptyDirVolumeSource())).
+			WithInitContainers(corev1ac.Container().WithName("install-agent").WithImage(images.agent).WithImagePullPolicy(corev1.PullIfNotPresent).
+				WithCommand(agentPath, "install", agentDir).WithVolumeMounts(shared).
+				WithResources(container.Resources).WithSecurityContext(children.RestrictedContainer()))
+	}
+	container.WithCommand(agent).WithArgs("--implementation="+string(settings.Implementation), "--program="+program).
+		WithArgs(agentArguments(network, ordinal, founding)...).WithArgs("--")
+	for _, argument := range settings.Args {
+		container.WithArgs(strings.ReplaceAll(strings.TrimSpace(argument), "$", "$$")) // The kubelet would expand $(NAME).
+	}
+	return corev1ac.Pod(names.Node(ordinal), network.Namespace).WithSpec(spec.WithContainers(container)).
+		WithLabels(map[string]string{implementationLabel: string(settings.Implementation)}).
+		WithAnnotations(map[string]string{imagesAnnotation: images.of(settings), settingsAnnotation: digest(settings)})
+}
+
+func dataVolume(network *bitcoinv1.BitcoinNetwork, ordinal int) *corev1ac.VolumeApplyConfiguration {
+	if network.Spec.Storage.Ephemeral {
+		return corev1ac.Volume().WithName("data").WithEmptyDir(corev1ac.EmptyDirVolumeSource())
+	}
+	return corev1ac.Volume().WithName("data").WithPersistentVolumeClaim(corev1ac.PersistentVolumeClaimVolumeSource().WithClaimName(network.Names().Node(ordinal)))
 }
 
 func agentArguments(network *bitcoinv1.BitcoinNetwork, ordinal int, founding regtest.Founding) []string {
 	arguments := []string{
-		"--data-dir=" + dataDir, "--secrets-dir=" + secretsDir,
-		"--rpc-address=:" + strconv.Itoa(rpcPort), "--p2p-address=:" + strconv.Itoa(p2pPort),
+		"--data-dir=" + dataDir, "--secrets-dir=" + secretsDir, "--node-address=" + innerRPCAddress,
 		"--faucet-address=" + founding.FaucetAddress, "--founded-at=" + founding.Time.UTC().Format(time.RFC3339),
 		"--identity=$(POD_UID)", "--host=$(POD_IP)",
+	}
+	for _, port := range ports(true) {
+		arguments = append(arguments, fmt.Sprintf("--%s-address=:%d", port.name, port.number))
 	}
 	for _, host := range certificateHosts(network, ordinal) {
 		arguments = append(arguments, "--host="+host)
@@ -58,24 +124,25 @@ func agentArguments(network *bitcoinv1.BitcoinNetwork, ordinal int, founding reg
 	return arguments
 }
 
-func nodeContainer(image string) *corev1ac.ContainerApplyConfiguration {
-	return corev1ac.Container().WithName("node").WithImage(image).WithImagePullPolicy(corev1.PullIfNotPresent).
-		WithCommand("/bitcoin-agent").
+func nodeContainer(settings bitcoinv1.NodeSettings) *corev1ac.ContainerApplyConfiguration {
+	wanted := cmp.Or(settings.Resources, &corev1.ResourceRequirements{Requests: corev1.ResourceList{
+		corev1.ResourceCPU: resource.MustParse("10m"), corev1.ResourceMemory: resource.MustParse("64Mi"),
+	}})
+	container := corev1ac.Container().WithName("node").WithImagePullPolicy(corev1.PullIfNotPresent).
 		WithEnv(podField("POD_UID", "metadata.uid"), podField("POD_IP", "status.podIP")).
-		WithPorts(
-			corev1ac.ContainerPort().WithName("rpc").WithProtocol(corev1.ProtocolTCP).WithContainerPort(rpcPort),
-			corev1ac.ContainerPort().WithName("p2p").WithProtocol(corev1.ProtocolTCP).WithContainerPort(p2pPort)).
 		WithVolumeMounts(
 			corev1ac.VolumeMount().WithName("data").WithMountPath(dataDir),
 			corev1ac.VolumeMount().WithName("secrets").WithMountPath(secretsDir).WithReadOnly(true)).
-		WithResources(corev1ac.ResourceRequirements().WithRequests(corev1.ResourceList{
-			corev1.ResourceCPU: resource.MustParse("10m"), corev1.ResourceMemory: resource.MustParse("64Mi"),
-		})).
+		WithResources(corev1ac.ResourceRequirements().WithRequests(wanted.Requests).WithLimits(wanted.Limits)).
 		WithStartupProbe(healthProbe(1, 3600)). // A long chain takes a while to restore.
 		WithReadinessProbe(healthProbe(5, 2)).
 		WithLivenessProbe(healthProbe(20, 3)).
 		WithTerminationMessagePolicy(corev1.TerminationMessageFallbackToLogsOnError).
 		WithSecurityContext(children.RestrictedContainer())
+	for _, port := range ports(settings.Implementation == bitcoinv1.Core) {
+		container.WithPorts(corev1ac.ContainerPort().WithName(port.name).WithProtocol(corev1.ProtocolTCP).WithContainerPort(port.number))
+	}
+	return container
 }
 
 func healthProbe(periodSeconds, failures int32) *corev1ac.ProbeApplyConfiguration {

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	ctrl "sigs.k8s.io/controller-runtime"
 
+	bitcoinv1 "windlass.dev/apis/bitcoin/v1"
 	"windlass.dev/operators/bitcoin-network/internal/rpc"
 	"windlass.dev/operators/kit/probe"
 	"windlass.dev/operators/kit/reach"
@@ -23,6 +24,7 @@ type target struct {
 	uid                types.UID
 	restarts           int32
 	credentials        rpc.Credentials
+	implementation     bitcoinv1.Implementation
 }
 
 func (t target) port(number int) reach.Port {
@@ -30,7 +32,7 @@ func (t target) port(number int) reach.Port {
 }
 
 func (t target) endpoint(address string) rpc.Endpoint {
-	return rpc.Endpoint{Address: address, Credentials: t.credentials}
+	return rpc.Endpoint{Address: address, Credentials: t.credentials, Core: t.implementation == bitcoinv1.Core}
 }
 
 // answer is the result of one probe.
@@ -101,7 +103,7 @@ func (c *checker) observe(ctx context.Context) (rpc.View, error) {
 
 // connect tries a handshake, because rpcclient answers a failed one by retrying in silence.
 func (c *checker) connect(ctx context.Context) (err error) {
-	if c.address, c.release, err = c.open(ctx, c.target.port(rpcPort)); err != nil {
+	if c.address, c.release, err = c.open(ctx, c.target.port(bitcoinv1.RPCPort)); err != nil {
 		return err
 	}
 	dialer := tls.Dialer{Config: c.target.credentials.TLS()}

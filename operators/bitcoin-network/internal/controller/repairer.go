@@ -9,12 +9,17 @@ import (
 	"k8s.io/client-go/util/workqueue"
 	ctrl "sigs.k8s.io/controller-runtime"
 
+	bitcoinv1 "windlass.dev/apis/bitcoin/v1"
 	"windlass.dev/operators/bitcoin-network/internal/wiring"
 	"windlass.dev/operators/kit/reach"
 )
 
-// repairPause follows each repair. It lets the probes see the effect, and paces a repair that has none.
-const repairPause = 500 * time.Millisecond
+const (
+	// repairPause follows each repair. It lets the probes see the effect, and paces a repair that has none.
+	repairPause = 300 * time.Millisecond
+	// dialsPerPeer is under the eight unfinished handshakes that btcd takes from one /24.
+	dialsPerPeer = 7
+)
 
 // repairer runs repairs in the background, and never the same one twice at a time.
 type repairer struct {
@@ -23,7 +28,8 @@ type repairer struct {
 
 	lifetime context.Context
 	queue    workqueue.TypedRateLimitingInterface[ctrl.Request]
-	running  sync.Map // The keys are repairKeys.
+	mu       sync.Mutex
+	running  map[types.NamespacedName]map[repairKey]wiring.Repair
 }
 
 type repairKey struct {
@@ -40,28 +46,54 @@ func (r *repairer) Start(ctx context.Context, queue workqueue.TypedRateLimitingI
 // String names the source in the controller's start-up log.
 func (r *repairer) String() string { return "repairs" }
 
-func (r *repairer) start(ctx context.Context, network types.NamespacedName, nodes []node, plan []wiring.Repair) {
+// start returns the network's repairs that are under way, those of earlier plans included.
+func (r *repairer) start(ctx context.Context, network types.NamespacedName, nodes []node, plan []wiring.Repair) (underWay []wiring.Repair) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	dials := map[int]int{}
+	for _, repair := range r.running[network] {
+		if underWay = append(underWay, repair); repair.Remedy == wiring.Connect {
+			dials[repair.Peer]++
+		}
+	}
 	for _, repair := range plan {
 		subject, peer := nodes[repair.Node], nodes[repair.Peer]
-		key := repairKey{remedy: repair.Remedy, node: subject.target.uid}
-		if repair.Remedy == wiring.Connect {
-			key.peer = peer.target.uid // Dials run side by side, but a node catches up from one peer.
+		key := repairKey{remedy: repair.Remedy, node: subject.pod.UID}
+		if repair.Remedy == wiring.Connect || repair.Remedy == wiring.Disconnect {
+			key.peer = peer.pod.UID // These run side by side, but a node catches up from one peer.
 		}
-		if _, busy := r.running.LoadOrStore(key, nil); busy {
+		if _, busy := r.running[network][key]; busy {
 			continue
 		}
-		log := ctrl.LoggerFrom(ctx).WithValues("remedy", repair.Remedy, "pod", subject.target.pod, "peer", peer.target.pod)
-		go func() {
-			log.V(1).Info("Repairing")
-			if err := r.apply(r.lifetime, repair.Remedy, subject, peer); err != nil && r.lifetime.Err() == nil {
-				log.Info("A repair failed, and is tried again if still needed", "error", err.Error())
+		if repair.Remedy == wiring.Connect {
+			if dials[repair.Peer]++; dials[repair.Peer] > dialsPerPeer {
+				continue
 			}
-			r.probes.Poke(network, subject.target, peer.target)
-			time.Sleep(repairPause)
-			r.running.Delete(key)
-			r.queue.Add(ctrl.Request{NamespacedName: network})
-		}()
+		}
+		if r.running[network] == nil {
+			r.running[network] = map[repairKey]wiring.Repair{}
+		}
+		r.running[network][key] = repair
+		go r.run(ctrl.LoggerInto(r.lifetime, ctrl.LoggerFrom(ctx)), network, key, subject, peer)
 	}
+	return underWay
+}
+
+func (r *repairer) run(ctx context.Context, network types.NamespacedName, key repairKey, subject, peer node) {
+	log := ctrl.LoggerFrom(ctx).WithValues("remedy", key.remedy, "pod", subject.pod.Name, "peer", peer.pod.Name)
+	log.V(1).Info("Repairing")
+	if err := r.apply(ctx, key.remedy, subject, peer); err != nil && ctx.Err() == nil {
+		log.Info("A repair failed, and is tried again if still needed", "error", err.Error())
+	}
+	r.probes.Poke(network, subject.target, peer.target)
+	time.Sleep(repairPause)
+
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if delete(r.running[network], key); len(r.running[network]) == 0 {
+		delete(r.running, network)
+	}
+	r.queue.Add(ctrl.Request{NamespacedName: network})
 }
 
 func (r *repairer) apply(ctx context.Context, remedy wiring.Remedy, subject, peer node) error {
@@ -69,17 +101,20 @@ func (r *repairer) apply(ctx context.Context, remedy wiring.Remedy, subject, pee
 	defer cancel()
 	var ends [2]wiring.End
 	for i, node := range []node{subject, peer} {
-		rpcAddress, releaseRPC, err := r.fromOperator(opening, node.target.port(rpcPort))
+		if ends[i].Identity = string(node.pod.UID); node.view == nil {
+			continue // A link to a node that does not answer is cut from the other end.
+		}
+		rpcAddress, releaseRPC, err := r.fromOperator(opening, node.target.port(bitcoinv1.RPCPort))
 		if err != nil {
 			return err
 		}
 		defer releaseRPC()
-		p2pAddress, releaseP2P, err := r.fromPeer(opening, node.target.port(p2pPort))
+		p2pAddress, releaseP2P, err := r.fromPeer(opening, node.target.port(bitcoinv1.P2PPort))
 		if err != nil {
 			return err
 		}
 		defer releaseP2P()
-		ends[i] = wiring.End{RPC: node.target.endpoint(rpcAddress), Identity: string(node.target.uid), P2PAddress: p2pAddress, Tip: node.view.Tip}
+		ends[i].RPC, ends[i].P2PAddress, ends[i].Tip = node.target.endpoint(rpcAddress), p2pAddress, node.view.Tip
 	}
 	return remedy.Apply(ctx, ends[0], ends[1])
 }

@@ -12,11 +12,28 @@ import (
 	"windlass.dev/operators/kit/children"
 )
 
-// The ports that Bitcoin tools expect on regtest.
-const (
-	rpcPort = 18443
-	p2pPort = 18444
-)
+type namedPort struct {
+	name   string
+	number int32
+}
+
+// ports are those of a node. A Service sends each only to the pods that have a port of its name.
+func ports(withZMQ bool) []namedPort {
+	all := []namedPort{{"rpc", bitcoinv1.RPCPort}, {"p2p", bitcoinv1.P2PPort}}
+	if withZMQ {
+		all = append(all, namedPort{"zmq-block", bitcoinv1.ZMQBlockPort}, namedPort{"zmq-tx", bitcoinv1.ZMQTxPort})
+	}
+	return all
+}
+
+func hasCore(network *bitcoinv1.BitcoinNetwork) bool {
+	for ordinal := range int(network.Spec.Nodes) {
+		if network.Spec.SettingsOf(ordinal).Implementation == bitcoinv1.Core {
+			return true
+		}
+	}
+	return false
+}
 
 func (r *reconciler) applyServices(ctx context.Context, network *bitcoinv1.BitcoinNetwork) error {
 	// A client stays with one node, so that it reads what it has just written.
@@ -32,11 +49,12 @@ func (r *reconciler) applyServices(ctx context.Context, network *bitcoinv1.Bitco
 }
 
 func service(network *bitcoinv1.BitcoinNetwork, name string) *corev1ac.ServiceApplyConfiguration {
-	port := func(name string, number int32) *corev1ac.ServicePortApplyConfiguration {
-		return corev1ac.ServicePort().WithName(name).WithProtocol(corev1.ProtocolTCP).WithPort(number).WithTargetPort(intstr.FromString(name))
+	spec := corev1ac.ServiceSpec().WithSelector(kind.Selector(network.Name))
+	for _, port := range ports(hasCore(network)) {
+		spec.WithPorts(corev1ac.ServicePort().WithName(port.name).WithProtocol(corev1.ProtocolTCP).
+			WithPort(port.number).WithTargetPort(intstr.FromString(port.name)))
 	}
-	return corev1ac.Service(name, network.Namespace).WithSpec(corev1ac.ServiceSpec().
-		WithSelector(kind.Selector(network.Name)).WithPorts(port("rpc", rpcPort), port("p2p", p2pPort)))
+	return corev1ac.Service(name, network.Namespace).WithSpec(spec)
 }
 
 // nodeHost is a node's name within its namespace.

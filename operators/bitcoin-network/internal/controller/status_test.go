@@ -1,6 +1,7 @@
 package controller
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -12,6 +13,7 @@ import (
 
 	bitcoinv1 "windlass.dev/apis/bitcoin/v1"
 	"windlass.dev/operators/bitcoin-network/internal/rpc"
+	"windlass.dev/operators/bitcoin-network/internal/topology"
 	"windlass.dev/operators/bitcoin-network/internal/wiring"
 )
 
@@ -24,22 +26,66 @@ var (
 
 // mesh returns three linked nodes.
 func mesh(tips ...rpc.Tip) []node {
-	pod := &corev1.Pod{Status: corev1.PodStatus{Conditions: []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionTrue}}}}
 	peers := []rpc.Peer{{Identity: "a"}, {Identity: "b"}, {Identity: "c"}}
 	nodes := make([]node, len(peers))
 	for i, tip := range tips {
-		nodes[i] = node{pod: pod, target: target{uid: types.UID(peers[i].Identity)}}
+		nodes[i].pod = &corev1.Pod{
+			ObjectMeta: metav1.ObjectMeta{Name: peers[i].Identity, UID: types.UID(peers[i].Identity)},
+			Status:     corev1.PodStatus{Conditions: []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionTrue}}},
+		}
 		if tip != silent {
-			nodes[i].view = &rpc.View{Tip: tip, Peers: peers}
+			nodes[i].view = &rpc.View{Tip: tip, Peers: slices.Delete(slices.Clone(peers), i, i+1)}
 		}
 	}
 	return nodes
 }
 
+func surveyed(nodes []node, partitions ...bitcoinv1.Groups) links {
+	return links{Survey: wiring.NewSurvey(topology.Cut(topology.Links(bitcoinv1.Topology{}, 3), 3, partitions...), forWiring(nodes))}
+}
+
+func TestAPartitionIsInForceOnlyWhenNoRepairCanCrossIt(t *testing.T) {
+	nodes := mesh(next, next, rival)
+	nodes[0].view.Peers, nodes[1].view.Peers, nodes[2].view.Peers = []rpc.Peer{{Identity: "b"}}, []rpc.Peer{{Identity: "a"}}, nil
+	for remedy, want := range map[wiring.Remedy]string{wiring.Connect: "LinksUnwanted", wiring.Copy: "LinksUnwanted", wiring.Disconnect: "Ready"} {
+		network, cut := &bitcoinv1.BitcoinNetwork{}, surveyed(nodes, bitcoinv1.Groups{{0, 1}, {2}})
+		cut.underWay = []wiring.Repair{{Remedy: remedy, Node: 2, Peer: 0}}
+		if _, err := report(network, nodes, cut, 3, nil); err != nil || meta.FindStatusCondition(network.Status.Conditions, "Ready").Reason != want {
+			t.Errorf("%s: got %v, %v", remedy, network.Status.Conditions, err)
+		}
+	}
+}
+
+func TestARolloutKeepsACopyOfEachChain(t *testing.T) {
+	for name, test := range map[string]struct {
+		spec       bitcoinv1.BitcoinNetworkSpec
+		nodes      []node
+		partition  bitcoinv1.Groups
+		gone, said string
+	}{
+		"volumes keep it":       {bitcoinv1.BitcoinNetworkSpec{}, mesh(next, rival, silent), nil, "abc", "a is being replaced"},
+		"one holder stays":      {bitcoinv1.BitcoinNetworkSpec{Storage: bitcoinv1.Storage{Ephemeral: true}}, mesh(next, next, next), nil, "ab", "c gets its new settings once"},
+		"a hung node may be it": {bitcoinv1.BitcoinNetworkSpec{Storage: bitcoinv1.Storage{Ephemeral: true}}, mesh(silent, founded, next), nil, "b", "a gets"},
+		"a lone node is asked about": {
+			bitcoinv1.BitcoinNetworkSpec{NodeSettings: bitcoinv1.NodeSettings{Implementation: "Core"}},
+			mesh(next, next, next), bitcoinv1.Groups{{0, 1}, {2}}, "a", "the chain that only c holds",
+		},
+	} {
+		pods, problem := planRollout(&bitcoinv1.BitcoinNetwork{Spec: test.spec}, test.nodes, surveyed(test.nodes, test.partition).Graph.Island)
+		gone := ""
+		for _, pod := range pods {
+			gone += pod.Name
+		}
+		if gone != test.gone || !strings.Contains(problem.Error(), test.said) {
+			t.Errorf("%s: replaced %q, and said %v", name, gone, problem)
+		}
+	}
+}
+
 func TestConditionsFollowTheNetwork(t *testing.T) {
 	unlinked, unready := mesh(next, next, next), mesh(next, next, next)
 	unlinked[2].view.Peers = nil
-	unready[1].pod = &corev1.Pod{}
+	unready[1].pod.Status.Conditions = nil
 	network := &bitcoinv1.BitcoinNetwork{Spec: bitcoinv1.BitcoinNetworkSpec{Nodes: 3}}
 	for _, step := range []struct {
 		name             string
@@ -62,7 +108,7 @@ func TestConditionsFollowTheNetwork(t *testing.T) {
 		{"a pod too many", 2, mesh(next, next, next), 4, "ScalingDown", "OneTip", next},
 	} {
 		network.Generation = step.generation
-		if _, err := report(network, step.nodes, wiring.Links(3), step.pods, nil); err != nil {
+		if _, err := report(network, step.nodes, surveyed(step.nodes), step.pods, nil); err != nil {
 			t.Fatal(err)
 		}
 		status := network.Status
@@ -96,7 +142,7 @@ func TestWhatIsDoneWithAPodAndSaidOfIt(t *testing.T) {
 		"waiting for a deleted claim": {unscheduled, "new", leaving, true, "not scheduled: unbound claim"},
 		"evicted":                     {corev1.PodStatus{Phase: corev1.PodFailed}, "new", nil, true, "waiting to start"},
 	} {
-		pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Annotations: map[string]string{imageAnnotation: test.image}}, Status: test.status}
+		pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Annotations: map[string]string{imagesAnnotation: test.image}}, Status: test.status}
 		replaced, said := needsReplacing(pod, test.claim, "new"), whyNotRunning(pod)
 		if replaced != test.replaced || !strings.Contains(said, test.said) || (said == "") != (test.said == "") {
 			t.Errorf("%s: replaced %t, said %q", name, replaced, said)

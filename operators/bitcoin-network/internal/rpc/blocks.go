@@ -2,10 +2,12 @@ package rpc
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 
-	"github.com/btcsuite/btcd/btcjson"
 	"github.com/btcsuite/btcd/btcutil/v2"
 	"github.com/btcsuite/btcd/chainhash/v2"
 	"github.com/btcsuite/btcd/rpcclient"
@@ -17,17 +19,32 @@ const BlocksPerRequest = 10
 
 // Submit gives blocks to the node, in order. That it rejects one is no error: it may have the block already.
 func (e Endpoint) Submit(ctx context.Context, blocks []*wire.MsgBlock) error {
-	_, err := each(ctx, e, blocks, func(client *rpcclient.Client, block *wire.MsgBlock) func() ([]byte, error) {
-		verdict := client.SubmitBlockAsync(btcutil.NewBlock(block), nil)
-		return func() ([]byte, error) { return rpcclient.ReceiveFuture(verdict) }
-	})
+	_, err := e.Verdicts(ctx, blocks)
 	return err
+}
+
+// Verdicts is Submit, and returns what the node said of each block. That is "" if it takes or has the block.
+func (e Endpoint) Verdicts(ctx context.Context, blocks []*wire.MsgBlock) ([]string, error) {
+	return each(ctx, e, blocks, func(client *rpcclient.Client, block *wire.MsgBlock) func() (string, error) {
+		future := client.SubmitBlockAsync(btcutil.NewBlock(block), nil)
+		return func() (verdict string, err error) {
+			answer, err := rpcclient.ReceiveFuture(future)
+			if err == nil {
+				err = json.Unmarshal(answer, &verdict)
+			}
+			// Core calls a block on a branch that is not the best yet inconclusive. The others are for one that a node has.
+			if slices.Contains([]string{"inconclusive", "duplicate"}, verdict) || strings.Contains(verdict, "already have block") {
+				verdict = ""
+			}
+			return verdict, err
+		}
+	})
 }
 
 // Has reports whether the node stores a block, on its best chain or not.
 func (e Endpoint) Has(ctx context.Context, hash chainhash.Hash) (bool, error) {
-	_, err := e.blocks(ctx, []*chainhash.Hash{&hash})
-	if answer, ok := errors.AsType[*btcjson.RPCError](err); ok && answer.Code == btcjson.ErrRPCBlockNotFound {
+	_, err := e.BlocksByHash(ctx, []*chainhash.Hash{&hash})
+	if Rejected(err) {
 		return false, nil
 	}
 	return err == nil, err
@@ -53,11 +70,11 @@ func (e Endpoint) CopyChain(ctx context.Context, source Endpoint, have, want int
 
 // Blocks returns a range of the node's best chain, both ends included.
 func (e Endpoint) Blocks(ctx context.Context, first, last int32) ([]*wire.MsgBlock, error) {
-	hashes, err := e.hashes(ctx, first, last)
+	hashes, err := e.Hashes(ctx, first, last)
 	if err != nil {
 		return nil, err
 	}
-	return e.blocks(ctx, hashes)
+	return e.BlocksByHash(ctx, hashes)
 }
 
 // HeadersAfter returns up to 2,000 headers of the node's best chain, from its start if the block is not on it.
@@ -75,8 +92,8 @@ func (e Endpoint) HeadersAfter(ctx context.Context, block chainhash.Hash) ([]*wi
 // sharedHeight returns a height, close to the highest, at which two nodes have the same block.
 func (e Endpoint) sharedHeight(ctx context.Context, other Endpoint, height int32) (int32, error) {
 	for step := int32(1); height > 0; height, step = height-step, step*2 {
-		ours, ourErr := e.hashes(ctx, height, height)
-		theirs, theirErr := other.hashes(ctx, height, height)
+		ours, ourErr := e.Hashes(ctx, height, height)
+		theirs, theirErr := other.Hashes(ctx, height, height)
 		if err := errors.Join(ourErr, theirErr); err != nil || ours[0].IsEqual(theirs[0]) {
 			return height, err
 		}
@@ -84,7 +101,8 @@ func (e Endpoint) sharedHeight(ctx context.Context, other Endpoint, height int32
 	return 0, nil
 }
 
-func (e Endpoint) hashes(ctx context.Context, first, last int32) ([]*chainhash.Hash, error) {
+// Hashes returns those of a range of the node's best chain, both ends included.
+func (e Endpoint) Hashes(ctx context.Context, first, last int32) ([]*chainhash.Hash, error) {
 	var heights []int64
 	for height := first; height <= last; height++ {
 		heights = append(heights, int64(height))
@@ -94,8 +112,25 @@ func (e Endpoint) hashes(ctx context.Context, first, last int32) ([]*chainhash.H
 	})
 }
 
-func (e Endpoint) blocks(ctx context.Context, hashes []*chainhash.Hash) ([]*wire.MsgBlock, error) {
+// BlocksByHash returns blocks that the node stores.
+func (e Endpoint) BlocksByHash(ctx context.Context, hashes []*chainhash.Hash) ([]*wire.MsgBlock, error) {
 	return each(ctx, e, hashes, func(client *rpcclient.Client, hash *chainhash.Hash) func() (*wire.MsgBlock, error) {
 		return client.GetBlockAsync(hash).Receive
 	})
+}
+
+// Best returns the hash and the height of the node's best block. If it is mining, they may be of different blocks.
+func (e Endpoint) Best(ctx context.Context) (chainhash.Hash, int32, error) {
+	tip, err := exchange(ctx, e, func(client *rpcclient.Client) func() (Tip, error) {
+		best, count := client.GetBestBlockHashAsync(), client.GetBlockCountAsync()
+		return func() (Tip, error) {
+			hash, err := best.Receive()
+			if err != nil {
+				return Tip{}, err
+			}
+			height, err := count.Receive()
+			return Tip{Hash: *hash, Height: int32(height)}, err
+		}
+	})
+	return tip.Hash, tip.Height, err
 }

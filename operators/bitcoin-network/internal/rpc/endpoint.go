@@ -3,9 +3,13 @@ package rpc
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
+	"net"
 	"strings"
+	"time"
 
+	"github.com/btcsuite/btcd/btcjson"
 	"github.com/btcsuite/btcd/rpcclient"
 )
 
@@ -19,15 +23,56 @@ type Credentials struct {
 	Authority string
 }
 
+// The keys under which a network's RPC Secret holds the Credentials.
+const UserKey, PasswordKey, AuthorityKey = "username", "password", "ca.crt"
+
+// CredentialsIn reads the data of a network's RPC Secret.
+func CredentialsIn(secret map[string][]byte) Credentials {
+	return Credentials{User: string(secret[UserKey]), Password: string(secret[PasswordKey]), Authority: string(secret[AuthorityKey])}
+}
+
 // Endpoint is one node's RPC port.
 type Endpoint struct {
 	Address string
 	Credentials
+	// Core is set for Bitcoin Core, which names a few calls differently.
+	Core bool
+	// Timeout, if set, bounds each request.
+	Timeout time.Duration
+}
+
+// Knock fails at once if the port is closed, which rpcclient answers by waiting and trying again.
+func (e Endpoint) Knock(ctx context.Context) error {
+	connection, err := new(net.Dialer).DialContext(ctx, "tcp", e.Address)
+	if err != nil {
+		return err
+	}
+	return connection.Close()
+}
+
+// Rejected reports whether the node answered a call with an error, as opposed to not answering.
+func Rejected(err error) bool {
+	_, answered := errors.AsType[*btcjson.RPCError](err)
+	return answered
+}
+
+// raw queues a call that rpcclient lacks, or would precede with a question about the node's version.
+func raw(client *rpcclient.Client, method string, jsonParameters ...string) func() (json.RawMessage, error) {
+	var parameters []json.RawMessage
+	for _, parameter := range jsonParameters {
+		parameters = append(parameters, json.RawMessage(parameter))
+	}
+	return client.RawRequestAsync(method, parameters).Receive
 }
 
 // exchange sends as one HTTP request the calls that queue makes, then runs the function that queue returned.
 // rpcclient opens a connection per request, so a batch saves TLS handshakes and a kept client would save nothing.
 func exchange[T any](ctx context.Context, e Endpoint, queue func(*rpcclient.Client) func() (T, error)) (T, error) {
+	if e.Timeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, e.Timeout)
+		defer cancel()
+	}
 	var none T
 	client, err := rpcclient.NewBatch(&rpcclient.ConnConfig{
 		Host: e.Address, User: e.User, Pass: e.Password, HTTPPostMode: true,
@@ -59,13 +104,11 @@ func exchange[T any](ctx context.Context, e Endpoint, queue func(*rpcclient.Clie
 	}
 }
 
-// command is exchange for a call that has no result.
-func command(ctx context.Context, e Endpoint, queue func(*rpcclient.Client) func() error) error {
-	_, err := exchange(ctx, e, func(client *rpcclient.Client) func() (struct{}, error) {
-		receive := queue(client)
-		return func() (struct{}, error) { return struct{}{}, receive() }
+// call is exchange for one raw call.
+func call(ctx context.Context, e Endpoint, method string, jsonParameters ...string) (json.RawMessage, error) {
+	return exchange(ctx, e, func(client *rpcclient.Client) func() (json.RawMessage, error) {
+		return raw(client, method, jsonParameters...)
 	})
-	return err
 }
 
 // each is exchange for one call per item. It fails if any of them does.

@@ -26,7 +26,6 @@ type Peer struct {
 	Connection int32
 	// Identity is the comment in the peer's user agent. Unlike its address, it passes through NAT and proxies.
 	Identity string
-	Inbound  bool
 	// SyncSource marks the one peer that the node downloads a chain from.
 	SyncSource bool
 }
@@ -45,6 +44,10 @@ func (v View) Sees(identity string) bool {
 
 // Observe asks the node for its tip and peers. It takes one request if the tip is still known, else two.
 func (e Endpoint) Observe(ctx context.Context, known Tip) (View, error) {
+	return e.observe(ctx, known, chainhash.Hash{})
+}
+
+func (e Endpoint) observe(ctx context.Context, known Tip, doubted chainhash.Hash) (View, error) {
 	view, err := exchange(ctx, e, func(client *rpcclient.Client) func() (View, error) {
 		best, peers := client.GetBestBlockHashAsync(), client.GetPeerInfoAsync()
 		return func() (View, error) {
@@ -66,6 +69,10 @@ func (e Endpoint) Observe(ctx context.Context, known Tip) (View, error) {
 	header, err := exchange(ctx, e, func(client *rpcclient.Client) func() (*btcjson.GetBlockHeaderVerboseResult, error) {
 		return client.GetBlockHeaderVerboseAsync(new(view.Tip.Hash)).Receive
 	})
+	if Rejected(err) && view.Tip.Hash != doubted {
+		// btcd describes only its best chain, which a reorg may just have changed.
+		return e.observe(ctx, known, view.Tip.Hash)
+	}
 	if err != nil {
 		return View{}, err
 	}
@@ -76,8 +83,9 @@ func peersIn(infos []btcjson.GetPeerInfoResult) []Peer {
 	var peers []Peer
 	for _, info := range infos {
 		_, comment, _ := strings.Cut(info.SubVer, "(")
-		identity, _, _ := strings.Cut(comment, ")")
-		peers = append(peers, Peer{Connection: info.ID, Identity: identity, Inbound: info.Inbound, SyncSource: info.SyncNode})
+		comments, _, _ := strings.Cut(comment, ")")
+		identity, _, _ := strings.Cut(comments, ";") // The user's arguments may add more.
+		peers = append(peers, Peer{Connection: info.ID, Identity: identity, SyncSource: info.SyncNode})
 	}
 	slices.SortFunc(peers, func(a, b Peer) int { return cmp.Compare(a.Connection, b.Connection) })
 	return peers
@@ -85,9 +93,8 @@ func peersIn(infos []btcjson.GetPeerInfoResult) []Peer {
 
 // Dial makes the node try once to connect to a peer. A permanent peer would come back after its removal.
 func (e Endpoint) Dial(ctx context.Context, address string) error {
-	return command(ctx, e, func(client *rpcclient.Client) func() error {
-		return client.AddNodeAsync(address, rpcclient.ANOneTry).Receive
-	})
+	_, err := call(ctx, e, "addnode", strconv.Quote(address), `"onetry"`)
+	return err
 }
 
 // AwaitPeer returns once the node has a connection to the given peer.
@@ -105,8 +112,14 @@ func (e Endpoint) AwaitPeer(ctx context.Context, identity string) (err error) {
 }
 
 // Disconnect closes one of the node's connections.
-func (e Endpoint) Disconnect(ctx context.Context, peer Peer) error {
-	return command(ctx, e, func(client *rpcclient.Client) func() error {
-		return client.NodeAsync(btcjson.NDisconnect, strconv.Itoa(int(peer.Connection)), nil).Receive
-	})
+func (e Endpoint) Disconnect(ctx context.Context, peer Peer) (err error) {
+	if number := strconv.Itoa(int(peer.Connection)); e.Core {
+		_, err = call(ctx, e, "disconnectnode", `""`, number)
+	} else {
+		_, err = call(ctx, e, "node", `"disconnect"`, strconv.Quote(number))
+	}
+	if Rejected(err) {
+		return nil // The other end was first.
+	}
+	return err
 }

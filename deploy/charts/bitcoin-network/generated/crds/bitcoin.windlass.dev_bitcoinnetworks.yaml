@@ -52,8 +52,8 @@ spec:
     schema:
       openAPIV3Schema:
         description: |-
-          BitcoinNetwork is a private Bitcoin network of btcd nodes on regtest. Its chain starts with 200 blocks that
-          pay a faucet key. Clients find its address and credentials in the Secret <name>-rpc.
+          BitcoinNetwork is a private Bitcoin network of btcd or Bitcoin Core nodes on regtest. Its chain starts with 200
+          blocks that pay a faucet key. Clients find its address and credentials in the Secret <name>-rpc.
         properties:
           apiVersion:
             description: |-
@@ -77,6 +77,170 @@ spec:
             description: Spec is the network that is wanted. An empty one gives three
               nodes and generated credentials.
             properties:
+              args:
+                description: Args are more arguments for btcd or bitcoind, one to
+                  an item. To set them you must be allowed to create pods.
+                items:
+                  maxLength: 1024
+                  type: string
+                maxItems: 64
+                type: array
+                x-kubernetes-list-type: atomic
+              image:
+                description: |-
+                  Image has btcd or bitcoind on its PATH. To set it you must be allowed to create pods.
+                  Default: the operator's own btcd, or the operator's --core-image.
+                maxLength: 512
+                pattern: ^\S+$
+                type: string
+              implementation:
+                description: Implementation is btcd, the default, or core for Bitcoin
+                  Core.
+                maxLength: 16
+                type: string
+                x-kubernetes-validations:
+                - message: use btcd or core
+                  rule: self.lowerAscii() in ['btcd', 'core']
+              mining:
+                description: Mining mines a block at an interval. Without it, blocks
+                  are mined only on request.
+                properties:
+                  address:
+                    description: 'Address gets the rewards. Default: the faucet.'
+                    maxLength: 200
+                    type: string
+                  interval:
+                    description: Interval is the time between blocks, at least 200ms.
+                    maxLength: 32
+                    type: string
+                    x-kubernetes-validations:
+                    - message: the interval must be at least 200ms, or the blocks'
+                        timestamps would outrun the clock
+                      rule: duration(self.lowerAscii().replace(' ', '')) >= duration('200ms')
+                    - message: give a length of time with its unit, as in 500ms, 10s
+                        or 1h30m
+                      rule: self.lowerAscii().matches('^ *([0-9]{1,5}([.][0-9]+)?
+                        *(ms|s|m|h) *)+$')
+                  node:
+                    default: 0
+                    description: Node is the node that mines. In a partition, only
+                      its group gets the blocks.
+                    format: int32
+                    maximum: 199
+                    minimum: 0
+                    type: integer
+                required:
+                - interval
+                type: object
+              nodeGroups:
+                description: NodeGroups gives some nodes other settings. Of two groups
+                  that set a field for one node, the later counts.
+                items:
+                  description: NodeGroup gives some nodes other settings. If it changes
+                    the implementation, it inherits no image and no args.
+                  properties:
+                    args:
+                      description: Args are more arguments for btcd or bitcoind, one
+                        to an item. To set them you must be allowed to create pods.
+                      items:
+                        maxLength: 1024
+                        type: string
+                      maxItems: 64
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    image:
+                      description: |-
+                        Image has btcd or bitcoind on its PATH. To set it you must be allowed to create pods.
+                        Default: the operator's own btcd, or the operator's --core-image.
+                      maxLength: 512
+                      pattern: ^\S+$
+                      type: string
+                    implementation:
+                      description: Implementation is btcd, the default, or core for
+                        Bitcoin Core.
+                      maxLength: 16
+                      type: string
+                      x-kubernetes-validations:
+                      - message: use btcd or core
+                        rule: self.lowerAscii() in ['btcd', 'core']
+                    nodes:
+                      description: Nodes are the group's members, by ordinal.
+                      items:
+                        description: Ordinal is a node's number, from 0.
+                        format: int32
+                        maximum: 199
+                        minimum: 0
+                        type: integer
+                      maxItems: 200
+                      minItems: 1
+                      type: array
+                      x-kubernetes-list-type: set
+                    resources:
+                      description: 'Resources are those of the node''s container.
+                        Default: requests of 10m CPU and 64Mi of memory.'
+                      properties:
+                        claims:
+                          description: |-
+                            Claims lists the names of resources, defined in spec.resourceClaims,
+                            that are used by this container.
+
+                            This field depends on the
+                            DynamicResourceAllocation feature gate.
+
+                            This field is immutable. It can only be set for containers.
+                          items:
+                            description: ResourceClaim references one entry in PodSpec.ResourceClaims.
+                            properties:
+                              name:
+                                description: |-
+                                  Name must match the name of one entry in pod.spec.resourceClaims of
+                                  the Pod where this field is used. It makes that resource available
+                                  inside a container.
+                                type: string
+                              request:
+                                description: |-
+                                  Request is the name chosen for a request in the referenced claim.
+                                  If empty, everything from the claim is made available, otherwise
+                                  only the result of this request.
+                                type: string
+                            required:
+                            - name
+                            type: object
+                          type: array
+                          x-kubernetes-list-map-keys:
+                          - name
+                          x-kubernetes-list-type: map
+                        limits:
+                          additionalProperties:
+                            anyOf:
+                            - type: integer
+                            - type: string
+                            pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                            x-kubernetes-int-or-string: true
+                          description: |-
+                            Limits describes the maximum amount of compute resources allowed.
+                            More info: https://kubernetes.io/docs/concepts/configuration/manage-resources-containers/
+                          type: object
+                        requests:
+                          additionalProperties:
+                            anyOf:
+                            - type: integer
+                            - type: string
+                            pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                            x-kubernetes-int-or-string: true
+                          description: |-
+                            Requests describes the minimum amount of compute resources required.
+                            If Requests is omitted for a container, it defaults to Limits if that is explicitly specified,
+                            otherwise to an implementation-defined value. Requests cannot exceed Limits.
+                            More info: https://kubernetes.io/docs/concepts/configuration/manage-resources-containers/
+                          type: object
+                      type: object
+                  required:
+                  - nodes
+                  type: object
+                maxItems: 32
+                type: array
+                x-kubernetes-list-type: atomic
               nodes:
                 default: 3
                 description: |-
@@ -86,6 +250,86 @@ spec:
                 maximum: 200
                 minimum: 1
                 type: integer
+              partitions:
+                description: |-
+                  Partitions cuts the network into groups with no link between them, as in [[0, 1], [2, 3]]. The groups
+                  list every node once, and each stays connected inside. Remove the field to heal the network.
+                items:
+                  description: NodeSet is some nodes, by ordinal.
+                  items:
+                    description: Ordinal is a node's number, from 0.
+                    format: int32
+                    maximum: 199
+                    minimum: 0
+                    type: integer
+                  maxItems: 200
+                  minItems: 1
+                  type: array
+                  x-kubernetes-list-type: set
+                maxItems: 200
+                minItems: 2
+                type: array
+                x-kubernetes-list-type: atomic
+              resources:
+                description: 'Resources are those of the node''s container. Default:
+                  requests of 10m CPU and 64Mi of memory.'
+                properties:
+                  claims:
+                    description: |-
+                      Claims lists the names of resources, defined in spec.resourceClaims,
+                      that are used by this container.
+
+                      This field depends on the
+                      DynamicResourceAllocation feature gate.
+
+                      This field is immutable. It can only be set for containers.
+                    items:
+                      description: ResourceClaim references one entry in PodSpec.ResourceClaims.
+                      properties:
+                        name:
+                          description: |-
+                            Name must match the name of one entry in pod.spec.resourceClaims of
+                            the Pod where this field is used. It makes that resource available
+                            inside a container.
+                          type: string
+                        request:
+                          description: |-
+                            Request is the name chosen for a request in the referenced claim.
+                            If empty, everything from the claim is made available, otherwise
+                            only the result of this request.
+                          type: string
+                      required:
+                      - name
+                      type: object
+                    type: array
+                    x-kubernetes-list-map-keys:
+                    - name
+                    x-kubernetes-list-type: map
+                  limits:
+                    additionalProperties:
+                      anyOf:
+                      - type: integer
+                      - type: string
+                      pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                      x-kubernetes-int-or-string: true
+                    description: |-
+                      Limits describes the maximum amount of compute resources allowed.
+                      More info: https://kubernetes.io/docs/concepts/configuration/manage-resources-containers/
+                    type: object
+                  requests:
+                    additionalProperties:
+                      anyOf:
+                      - type: integer
+                      - type: string
+                      pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                      x-kubernetes-int-or-string: true
+                    description: |-
+                      Requests describes the minimum amount of compute resources required.
+                      If Requests is omitted for a container, it defaults to Limits if that is explicitly specified,
+                      otherwise to an implementation-defined value. Requests cannot exceed Limits.
+                      More info: https://kubernetes.io/docs/concepts/configuration/manage-resources-containers/
+                    type: object
+                type: object
               secret:
                 description: |-
                   Secret names a Secret in this namespace that holds the RPC credentials under BC_RPC_USER and
@@ -94,7 +338,124 @@ spec:
                 maxLength: 253
                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                 type: string
+              storage:
+                default: {}
+                description: Storage says where the nodes keep the chain. It cannot
+                  be changed.
+                properties:
+                  ephemeral:
+                    description: Ephemeral keeps each node's chain in its pod, with
+                      no volume. The chain is lost if all pods go at once.
+                    type: boolean
+                  size:
+                    anyOf:
+                    - type: integer
+                    - type: string
+                    description: 'Size is that of each node''s volume, at least 64Mi.
+                      Default: 1Gi.'
+                    pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                    x-kubernetes-int-or-string: true
+                    x-kubernetes-validations:
+                    - message: a node needs at least 64Mi; give a unit, as in 2Gi
+                      rule: '!quantity(string(self)).isLessThan(quantity(''64Mi''))'
+                  storageClassName:
+                    description: 'StorageClassName is the class of the volumes. Default:
+                      the cluster''s default class.'
+                    maxLength: 253
+                    type: string
+                type: object
+                x-kubernetes-validations:
+                - message: storage cannot be changed; create another network
+                  rule: self == oldSelf
+                - message: an ephemeral network has no volumes; remove size and storageClassName
+                  rule: '!(has(self.ephemeral) && self.ephemeral && (has(self.size)
+                    || has(self.storageClassName)))'
+              topology:
+                default: {}
+                description: Topology says which nodes are linked. A change rewires
+                  the running nodes.
+                properties:
+                  degree:
+                    description: 'Degree is the number of links that each node has
+                      in a Random network, where the size allows. Default: 4.'
+                    format: int32
+                    maximum: 32
+                    minimum: 2
+                    type: integer
+                  links:
+                    description: Links are the pairs of nodes that a Custom network
+                      links, as in [[0, 1], [1, 2]]. No links means none.
+                    items:
+                      description: Link is two nodes, in either order.
+                      items:
+                        description: Ordinal is a node's number, from 0.
+                        format: int32
+                        maximum: 199
+                        minimum: 0
+                        type: integer
+                      maxItems: 2
+                      minItems: 2
+                      type: array
+                      x-kubernetes-list-type: atomic
+                      x-kubernetes-validations:
+                      - message: a node cannot be linked to itself
+                        rule: size(self) != 2 || self[0] != self[1]
+                    maxItems: 2000
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  seed:
+                    description: Seed chooses among the Random networks. The same
+                      seed, degree and size give the same links.
+                    format: int64
+                    type: integer
+                  type:
+                    default: Auto
+                    description: |-
+                      Type is Auto, Mesh, Ring, Line, Star (around node 0), Random or Custom. Auto is a mesh up to four nodes,
+                      and beyond that gives each node at most ten links.
+                    maxLength: 16
+                    type: string
+                    x-kubernetes-validations:
+                    - message: use Auto, Mesh, Ring, Line, Star, Random or Custom
+                      rule: self.lowerAscii() in ['auto', 'mesh', 'ring', 'line',
+                        'star', 'random', 'custom']
+                type: object
+                x-kubernetes-validations:
+                - message: 'links need type: Custom'
+                  rule: '!has(self.links) || self.type.lowerAscii() == ''custom'''
+                - message: 'degree and seed need type: Random'
+                  rule: '!has(self.degree) && !has(self.seed) || self.type.lowerAscii()
+                    == ''random'''
             type: object
+            x-kubernetes-validations:
+            - fieldPath: .partitions
+              message: a group names a node that does not exist; nodes are numbered
+                from 0
+              rule: '!has(self.partitions) || self.partitions.all(group, group.max()
+                < self.nodes)'
+            - fieldPath: .partitions
+              message: the groups must list every node exactly once; to scale, change
+                or remove them too
+              rule: '!has(self.partitions) || self.partitions.map(group, size(group)).sum()
+                == self.nodes && self.partitions.map(group, group.sum()).sum() ==
+                self.nodes * (self.nodes - 1) / 2'
+            - fieldPath: .topology.links
+              message: a link names a node that does not exist; nodes are numbered
+                from 0
+              rule: '!has(self.topology) || !has(self.topology.links) || self.topology.links.all(link,
+                link.max() < self.nodes)'
+            - fieldPath: .topology.type
+              message: a Mesh may have at most 50 nodes; use Random with a high degree
+              rule: '!has(self.topology) || self.topology.type.lowerAscii() != ''mesh''
+                || self.nodes <= 50'
+            - fieldPath: .nodeGroups
+              message: a group names a node that does not exist; nodes are numbered
+                from 0
+              rule: '!has(self.nodeGroups) || self.nodeGroups.all(group, group.nodes.max()
+                < self.nodes)'
+            - fieldPath: .mining.node
+              message: this node does not exist; nodes are numbered from 0
+              rule: '!has(self.mining) || self.mining.node < self.nodes'
           status:
             default:
               observedGeneration: -1
@@ -106,9 +467,10 @@ spec:
                 type: string
               conditions:
                 description: |-
-                  Conditions holds Ready and Converged, and Reconciling or Stalled while the network is not ready.
-                  Converged means that every node answers with the same best block. Ready means that every node answers,
-                  the wanted links exist, and the network has converged since its last change.
+                  Conditions holds Ready, Linked and Converged, and Reconciling or Stalled while the network is not ready.
+                  Linked means that every node answers and has exactly the wanted links. Converged means that every node has
+                  the same best block, and there is no partition. Ready means Linked, and that nodes which can reach each
+                  other have agreed on a best block since the last change.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -195,9 +557,29 @@ spec:
                         It is absent while the node does not answer.
                       format: int32
                       type: integer
+                    implementation:
+                      description: Implementation is what the node's pod runs.
+                      maxLength: 16
+                      type: string
+                      x-kubernetes-validations:
+                      - message: use btcd or core
+                        rule: self.lowerAscii() in ['btcd', 'core']
                     ip:
                       description: IP is the address of the node's pod.
                       type: string
+                    linkedTo:
+                      description: LinkedTo are the network's own nodes that this
+                        one has a connection to.
+                      items:
+                        description: Ordinal is a node's number, from 0.
+                        format: int32
+                        maximum: 199
+                        minimum: 0
+                        type: integer
+                      maxItems: 200
+                      minItems: 1
+                      type: array
+                      x-kubernetes-list-type: set
                     message:
                       description: Message says why the node is not ready.
                       type: string
@@ -232,6 +614,25 @@ spec:
                   this status describes.
                 format: int64
                 type: integer
+              partitions:
+                description: Partitions are the groups that the spec and the scenarios
+                  together cut the network into.
+                items:
+                  description: NodeSet is some nodes, by ordinal.
+                  items:
+                    description: Ordinal is a node's number, from 0.
+                    format: int32
+                    maximum: 199
+                    minimum: 0
+                    type: integer
+                  maxItems: 200
+                  minItems: 1
+                  type: array
+                  x-kubernetes-list-type: set
+                maxItems: 200
+                minItems: 2
+                type: array
+                x-kubernetes-list-type: atomic
               readyNodes:
                 description: ReadyNodes is the number of nodes that answer RPC calls.
                 format: int32
@@ -243,6 +644,39 @@ spec:
               selector:
                 description: Selector is the label selector of the node pods.
                 type: string
+              tips:
+                description: Tips are the nodes' best blocks, the best first, each
+                  with the nodes that hold it.
+                items:
+                  description: Tip is the best block of one node or more.
+                  properties:
+                    hash:
+                      description: Hash is the block's hash.
+                      type: string
+                    height:
+                      description: Height is the block's height.
+                      format: int32
+                      type: integer
+                    nodes:
+                      description: Nodes are those whose best block it is.
+                      items:
+                        description: Ordinal is a node's number, from 0.
+                        format: int32
+                        maximum: 199
+                        minimum: 0
+                        type: integer
+                      maxItems: 200
+                      minItems: 1
+                      type: array
+                      x-kubernetes-list-type: set
+                  required:
+                  - hash
+                  - height
+                  - nodes
+                  type: object
+                maxItems: 200
+                type: array
+                x-kubernetes-list-type: atomic
             type: object
         type: object
         x-kubernetes-validations:
