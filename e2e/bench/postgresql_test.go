@@ -1,4 +1,4 @@
-// Package bench measures Windlass and a peer with one driver, in turns. It fails if a commit is lost, never on a time.
+// Package bench measures Windlass and a baseline with one driver, in turns. It fails on a wrong result, never on a time.
 package bench
 
 import (
@@ -126,7 +126,7 @@ func (b *benchmark) measure(r row, take func(s *server, run int) float64) {
 		}
 	}
 	b.rows = append(b.rows, r)
-	writeReport(b.T, b.rows)
+	writeReport(b.T, "postgresql", b.rows, map[string]string{".md": table(b.rows), ".svg": chart(b.rows)})
 }
 
 func (b *benchmark) settle() {
@@ -187,12 +187,14 @@ func agentMemory(s *server, _ int) float64 {
 	return number(s, `VmRSS:\s+(\d+)`, s.Exec(primary.Name, "cat", "/proc/1/status")) / 1024
 }
 
-func number(s *server, pattern, text string) float64 {
+func number(s testing.TB, pattern, text string) float64 {
 	match := regexp.MustCompile(pattern).FindStringSubmatch(text)
 	if match == nil {
 		s.Fatalf("no %s in %s", pattern, text)
 	}
 	value, err := strconv.ParseFloat(match[1], 64)
-	s.Must(err)
+	if err != nil {
+		s.Fatal(err)
+	}
 	return value
 }

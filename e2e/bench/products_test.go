@@ -97,7 +97,11 @@ func (s *server) create(instances int) time.Duration {
 // remove deletes the server, and waits until its volumes are gone, so that their removal slows no later run.
 func (s *server) remove() {
 	s.Must(s.Client.Delete(s.Context(), &metav1.PartialObjectMetadata{TypeMeta: s.kind, ObjectMeta: metav1.ObjectMeta{Namespace: s.Namespace, Name: s.name}}))
-	s.Eventually("the volumes to go", harness.Patience, func() error {
+	awaitNoVolumes(s.Scope)
+}
+
+func awaitNoVolumes(s *harness.Scope) {
+	s.Eventually("the volumes to go", 4*harness.Patience, func() error {
 		var volumes corev1.PersistentVolumeList
 		err := s.Client.List(s.Context(), &volumes)
 		for _, volume := range volumes.Items {

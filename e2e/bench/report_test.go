@@ -21,8 +21,8 @@ type row struct {
 	Runs           map[string][]float64
 }
 
-func (r row) median(p product) float64 {
-	runs := slices.Sorted(slices.Values(r.Runs[p.name]))
+func (r row) median(series string) float64 {
+	runs := slices.Sorted(slices.Values(r.Runs[series]))
 	if len(runs) == 0 {
 		return 0
 	}
@@ -41,28 +41,31 @@ func (r row) format(value float64) string {
 	return fmt.Sprintf("%.2f", value)
 }
 
-func (r row) cell(p product) string {
-	runs := r.Runs[p.name]
+func (r row) cell(series string) string {
+	runs := r.Runs[series]
 	if len(runs) == 0 {
 		return "not run"
 	}
-	return fmt.Sprintf("%s %s (%s to %s)", r.format(r.median(p)), r.Unit, r.format(slices.Min(runs)), r.format(slices.Max(runs)))
+	return fmt.Sprintf("%s %s (%s to %s)", r.format(r.median(series)), r.Unit, r.format(slices.Min(runs)), r.format(slices.Max(runs)))
 }
 
-func (r row) ratio() float64 { return r.median(windlass) / r.median(peer) }
+func (r row) ratio() float64 { return r.median(windlass.name) / r.median(peer.name) }
 
-// writeReport keeps the runs, a table and a chart in artifacts/bench.
-func writeReport(t *testing.T, rows []row) {
+// writeReport keeps the runs, and more files by their extension, in artifacts/bench.
+func writeReport(t *testing.T, name string, rows []row, files map[string]string) {
 	directory := harness.RepositoryPath(t, "artifacts", "bench")
 	runs, err := json.MarshalIndent(rows, "", " ")
 	err = errors.Join(err, os.MkdirAll(directory, 0o755))
-	for name, content := range map[string]string{"postgresql.json": string(runs), "postgresql.md": table(rows), "postgresql.svg": chart(rows)} {
-		err = errors.Join(err, os.WriteFile(filepath.Join(directory, name), []byte(content), 0o644))
+	files[".json"] = string(runs)
+	for extension, content := range files {
+		err = errors.Join(err, os.WriteFile(filepath.Join(directory, name+extension), []byte(content), 0o644))
 	}
 	if err != nil {
 		t.Fatal(err)
 	}
 }
+
+var verdicts = map[bool]string{true: "met", false: "**missed**"}
 
 func table(rows []row) string {
 	var text strings.Builder
@@ -72,11 +75,11 @@ func table(rows []row) string {
 		if r.HigherIsBetter {
 			bound, met = "≥", r.ratio() >= r.Target
 		}
-		verdict := map[bool]string{true: "met", false: "**missed**"}[met]
+		verdict := verdicts[met]
 		if len(r.Runs[peer.name]) == 0 {
 			ratio, verdict = "", ""
 		}
-		fmt.Fprintf(&text, "| %s | %s | %s | %s | %s %.3f %s |\n", r.Name, r.cell(windlass), r.cell(peer), ratio, bound, r.Target, verdict)
+		fmt.Fprintf(&text, "| %s | %s | %s | %s | %s %.3f %s |\n", r.Name, r.cell(windlass.name), r.cell(peer.name), ratio, bound, r.Target, verdict)
 	}
 	return text.String()
 }
@@ -95,12 +98,12 @@ func chart(rows []row) string {
 		fmt.Fprintf(&svg, `<rect x="%d" y="12" width="13" height="13" fill="%s"/><text x="%d" y="23">%s</text>`+"\n",
 			labelWidth+index*110, series.colour, labelWidth+index*110+18, series.label)
 		for line, r := range rows {
-			y, width := top+line*rowHeight+index*15, barWidth*r.median(series.product)/max(r.median(windlass), r.median(peer))
+			y, width := top+line*rowHeight+index*15, barWidth*r.median(series.name)/max(r.median(windlass.name), r.median(peer.name))
 			if index == 0 {
 				fmt.Fprintf(&svg, `<text x="%d" y="%d" text-anchor="end">%s</text>`, labelWidth-10, y+18, r.Name)
 			}
 			fmt.Fprintf(&svg, `<rect x="%d" y="%d" width="%.1f" height="13" fill="%s"/><text x="%.1f" y="%d">%s s</text>`+"\n",
-				labelWidth, y, width, series.colour, labelWidth+width+6, y+11, r.format(r.median(series.product)))
+				labelWidth, y, width, series.colour, labelWidth+width+6, y+11, r.format(r.median(series.name)))
 		}
 	}
 	return svg.String() + "</svg>\n"

@@ -10,6 +10,7 @@ import (
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
+	"k8s.io/klog/v2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/e2e-framework/klient"
@@ -62,6 +63,7 @@ func ConnectThrough(tb testing.TB, kubeconfig, kindCluster string) *Cluster {
 func newCluster(config *rest.Config) (*Cluster, error) {
 	// Without a logger, controller-runtime prints a stack trace into the test's output.
 	log.SetLogger(logr.Discard())
+	klog.SetLogger(logr.Discard()) // It would report each forwarded connection that a client resets.
 	config.QPS = -1
 	config.WarningHandler = rest.NoWarnings{}
 

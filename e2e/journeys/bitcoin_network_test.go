@@ -113,7 +113,7 @@ func checkRPCService(s *harness.Scope) {
 	roots.AppendCertsFromPEM(secret["ca.crt"])
 	address, err := url.Parse(string(secret["url"]))
 	s.Must(err)
-	connection, err := tls.Dial("tcp", s.PortForward(sampleNetwork.Node(0), harness.BitcoinRPCPort), &tls.Config{RootCAs: roots, ServerName: address.Hostname()})
+	connection, err := tls.Dial("tcp", s.PortForward(sampleNetwork.Node(0), bitcoinv1.RPCPort), &tls.Config{RootCAs: roots, ServerName: address.Hostname()})
 	s.Must(err)
 	s.Must(connection.Close())
 	s.Eventually("the Service to lead to every node", harness.Patience, func() error {
