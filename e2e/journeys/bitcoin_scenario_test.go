@@ -138,9 +138,13 @@ func killTheOperator(s *harness.Scope) {
 	}
 
 	s.WaitScenario("mining")
-	s.WaitScenario("paying")
-	if got := paymentsTo(s, node, script, start+1); height(s, node) != start+blocks+payments || !slices.Equal(got, amounts) {
-		s.Fatalf("from height %d the chain grew to %d, with the payments %v", start, height(s, node), got)
+	// A payment needs one block of its own, or none if the other scenario has mined it first.
+	want := start + blocks
+	for _, result := range s.WaitScenario("paying") {
+		want += int64(min(len(result.Blocks), 1))
+	}
+	if got := paymentsTo(s, node, script, start+1); height(s, node) != want || !slices.Equal(got, amounts) {
+		s.Fatalf("from height %d the chain grew to %d, not %d, with the payments %v", start, height(s, node), want, got)
 	}
 }
 
