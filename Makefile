@@ -30,7 +30,7 @@ e2e: ## Deploy through tilt ci and run the e2e features on kind [ARGS=]
 soak: ## Run random faults and a saturation test against PostgreSQL on kind [ARGS=]
 	@tools/long-run soak $(ARGS)
 
-bench: ## Measure Bitcoin networks, and PostgreSQL against a CloudNativePG that is installed in kind [ARGS=]
+bench: ## Run the benchmarks on kind; PostgreSQL's needs CloudNativePG installed there [ARGS=]
 	@tools/long-run bench $(ARGS)
 
 lint: ## Run the linters, and check that generated files are current [ARGS=]

@@ -7,9 +7,10 @@ COMPONENTS = {
     'postgresql': ['operators/postgresql', 'apis/database'],
     'bitcoin-network': ['operators/bitcoin-network', 'apis/bitcoin'],
     'library': ['operators/library', 'apis/library'],
+    'chaos': ['operators/chaos', 'apis/chaos'],
     'webhooks': ['webhooks', 'apis'],
 }
-SHARED = ['operators/kit', 'deploy/charts/common', 'deploy/images']
+SHARED = ['operators/kit', 'apis/values', 'deploy/charts/common', 'deploy/images']
 
 if k8s_context() != CONTEXT:
     fail('Tilt deploys only to %s, not to "%s". Run make up, then tilt up --context %s' % (CONTEXT, k8s_context(), CONTEXT))

@@ -18,6 +18,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
 
 	bitcoinv1 "windlass.dev/apis/bitcoin/v1"
+	chaosv1 "windlass.dev/apis/chaos/v1"
 	databasev1 "windlass.dev/apis/database/v1"
 	"windlass.dev/operators/kit/children"
 	"windlass.dev/operators/kit/testenv"
@@ -55,6 +56,11 @@ func namespaceWith(t *testing.T, objects []string, kind, instance, operator stri
 		kind, name, _ := strings.Cut(object, " ")
 		manifest := fmt.Sprintf("kind: %s\nmetadata: {name: %s, labels: %s}\n%s", kind, name, labels, bodies[kind])
 		testenv.Must(t, testenv.ApplyYAML(t.Context(), cluster, namespace, manifest))
+		// The service looks in the API server's watch cache first.
+		cached := &metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: strings.Fields(bodies[kind])[1], Kind: kind}}
+		testenv.Eventually(t, func() error {
+			return cluster.Get(t.Context(), client.ObjectKey{Namespace: namespace, Name: name}, cached, &client.GetOptions{Raw: &metav1.GetOptions{ResourceVersion: "0"}})
+		})
 	}
 	return namespace
 }
@@ -163,6 +169,19 @@ func TestBitcoinNetworkNames(t *testing.T) {
 	assertRefusal(t, cluster.Create(t.Context(), bitcoinNetwork(foreign)), collisions(objects)...)
 }
 
+func TestGreetingsAndMonkeys(t *testing.T) {
+	serve(t, cluster)
+	awaitChecks(t, cluster)
+	namespace := namespaceWith(t, []string{"ConfigMap it-greeting"}, "", "", "")
+	apply := func(kind, spec string) error {
+		return testenv.ApplyYAML(t.Context(), cluster, namespace, manifest(kind, spec))
+	}
+	assertRefusal(t, apply("Greeting", "{message: Hello}"), collisions([]string{"ConfigMap it-greeting"})...)
+	testenv.Must(t, apply("Monkey", "{selector: a=b, schedule: '0 9 * * 7', timeZone: Asia/Tokyo}"))
+	assertRefusal(t, apply("Monkey", "{selector: a/b/c, schedule: '0 25 * * *', timeZone: Tokyo}"),
+		"spec.selector: as for kubectl", "spec.schedule: give minute, hour", "spec.timeZone: such as Europe/Paris")
+}
+
 func TestAFailedLookUpIsReported(t *testing.T) {
 	serve(t, cluster)
 	awaitChecks(t, cluster)
@@ -180,6 +199,9 @@ func TestAnOutageBlocksOnlyWhatNeedsACheck(t *testing.T) {
 	network := bitcoinNetwork(server.Namespace)
 	testenv.Must(t, cluster.Create(t.Context(), network))
 
+	hunter := &chaosv1.Monkey{ObjectMeta: metav1.ObjectMeta{Namespace: server.Namespace, Name: "hunter"}, Spec: chaosv1.MonkeySpec{Selector: "a"}}
+	testenv.Must(t, cluster.Create(t.Context(), hunter))
+
 	r.Stop()
 	awaitAnswer(t, cluster, "failed calling webhook")
 	if err := cluster.Patch(t.Context(), server, patch(`{"spec": {"storage": {"storageClassName": "slow"}}}`)); !apierrors.IsInternalError(err) {
@@ -188,6 +210,8 @@ func TestAnOutageBlocksOnlyWhatNeedsACheck(t *testing.T) {
 
 	testenv.Must(t, cluster.Patch(t.Context(), network, patch(`{"spec": {"nodes": 7}}`)))
 	testenv.Must(t, cluster.Delete(t.Context(), network))
+	testenv.Must(t, cluster.Patch(t.Context(), hunter, patch(`{"spec": {"suspend": true}}`)))
+	testenv.Must(t, testenv.ApplyYAML(t.Context(), cluster, server.Namespace, manifest("Book", "{title: a, authors: [b], isbn: 0-14-043944-7}")))
 	testenv.Must(t, cluster.Status().Patch(t.Context(), server, patch(`{"status": {"pgPhase": "up"}}`)))
 	testenv.Must(t, cluster.SubResource("scale").Patch(t.Context(), server.DeepCopy(), patch(`{"spec": {"replicas": 3}}`),
 		client.WithSubResourceBody(&autoscalingv1.Scale{})))

@@ -5,6 +5,7 @@ import (
 	"crypto/tls"
 	"errors"
 	"net/http"
+	"os"
 	"testing"
 	"time"
 
@@ -15,10 +16,9 @@ import (
 
 	"windlass.dev/operators/kit/pki"
 	"windlass.dev/operators/kit/testenv"
-	"windlass.dev/webhooks/internal/certificate"
 )
 
-var configurationKey = client.ObjectKey{Name: certificate.ConfigurationName}
+var configurationKey = client.ObjectKey{Name: "windlass"}
 
 // awaitTrust waits until the stored authority is every caBundle and vouches for every replica, and returns its Secret.
 func awaitTrust(t *testing.T, replicas ...*replica) *corev1.Secret {
@@ -40,25 +40,28 @@ func awaitTrust(t *testing.T, replicas ...*replica) *corev1.Secret {
 			}
 		}
 		for _, r := range replicas {
-			dialer := tls.Dialer{Config: &tls.Config{RootCAs: pki.Pool(authority)}}
-			connection, err := dialer.DialContext(t.Context(), "tcp", r.address)
-			if err == nil {
-				err = connection.Close()
-			}
-			errs = append(errs, err, r.ready())
+			errs = append(errs, r.shakeHands(t, authority), r.ready())
 		}
 		return errors.Join(errs...)
 	})
 	return secret
 }
 
+func (r *replica) shakeHands(t *testing.T, bundle []byte) error {
+	dialer := tls.Dialer{Config: &tls.Config{RootCAs: pki.Pool(bundle)}}
+	connection, err := dialer.DialContext(t.Context(), "tcp", r.address)
+	if err != nil {
+		return err
+	}
+	return connection.Close()
+}
+
 // race starts two replicas before their configuration exists, so that one event sets both to work.
 func race(t *testing.T) (a, b *replica) {
 	t.Helper()
-	grantRights(t, cluster)
-	a = newReplica(t)
+	a = newReplica()
 	a.start(t, cluster)
-	b = newReplica(t)
+	b = newReplica()
 	b.start(t, cluster)
 	for _, r := range []*replica{a, b} {
 		testenv.Eventually(t, func() error { return get(http.DefaultClient, "http://"+r.health+"/readyz/caches") })
@@ -99,14 +102,50 @@ func TestLostTrustIsRepaired(t *testing.T) {
 
 	secret.Data[corev1.TLSPrivateKeyKey] = []byte("damaged")
 	testenv.Must(t, cluster.Update(t.Context(), secret))
-	testenv.Must(t, cluster.Delete(t.Context(), awaitTrust(t, a, b)))
 	awaitTrust(t, a, b)
 	awaitChecks(t, cluster)
 }
 
+func TestNoRequestFailsDuringARotation(t *testing.T) {
+	a, b := race(t)
+	old := awaitTrust(t, a, b)
+	awaitChecks(t, cluster)
+	testenv.Must(t, cluster.Delete(t.Context(), old))
+	testenv.Eventually(t, func() error {
+		testenv.Must(t, cluster.Create(t.Context(), postgresql("default", "db", nil), client.DryRunAll))
+		// The API server keeps its connections, so each replica also gets a new one, which trusts what it would.
+		var configuration admissionv1.ValidatingWebhookConfiguration
+		testenv.Must(t, cluster.Get(t.Context(), configurationKey, &configuration))
+		bundle := configuration.Webhooks[0].ClientConfig.CABundle
+		testenv.Must(t, errors.Join(a.shakeHands(t, bundle), b.shakeHands(t, bundle)))
+		if bytes.Contains(bundle, old.Data[corev1.TLSCertKey]) {
+			return errors.New("the old authority is still trusted")
+		}
+		return nil
+	})
+	if bytes.Equal(awaitTrust(t, a, b).Data[corev1.TLSPrivateKeyKey], old.Data[corev1.TLSPrivateKeyKey]) {
+		t.Error("the key is the same")
+	}
+}
+
+func TestCertificatesCanComeFromFiles(t *testing.T) {
+	authority, err := pki.EnsureAuthority(pki.Pair{}, "outside", time.Now())
+	testenv.Must(t, err)
+	leaf, err := authority.EnsureLeaf(pki.Pair{}, pki.Identity{Hosts: []string{"127.0.0.1"}}, time.Now())
+	r, folder := newReplica(), t.TempDir()
+	testenv.Must(t, errors.Join(err, os.WriteFile(folder+"/tls.crt", leaf.Cert, 0o600), os.WriteFile(folder+"/tls.key", leaf.Key, 0o600)))
+	configure(t, cluster, r, authority.Cert...)
+	r.start(t, cluster, "--cert-dir", folder)
+	testenv.Eventually(t, r.ready)
+	awaitChecks(t, cluster)
+	if writes := r.WritesDuring(time.Second); len(writes) > 0 || !apierrors.IsNotFound(cluster.Get(t.Context(), client.ObjectKeyFromObject(authoritySecret()), authoritySecret())) {
+		t.Errorf("it keeps an authority of its own, and wrote %v", writes)
+	}
+}
+
 func TestAForeignSecretIsLeftAloneAndKeepsTheServiceUnready(t *testing.T) {
-	r, foreign := newReplica(t), authoritySecret()
-	grantRights(t, cluster)
+	r, foreign := newReplica(), authoritySecret()
+	cluster.AsChart(t, "webhooks") // It makes the namespace.
 	testenv.Must(t, cluster.Create(t.Context(), foreign))
 	configure(t, cluster, r)
 	r.start(t, cluster)

@@ -2,7 +2,7 @@ package webhooks_test
 
 import (
 	"context"
-	"flag"
+	"errors"
 	"fmt"
 	"net"
 	"net/http"
@@ -12,30 +12,29 @@ import (
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
-	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
 	bitcoinv1 "windlass.dev/apis/bitcoin/v1"
+	chaosv1 "windlass.dev/apis/chaos/v1"
 	databasev1 "windlass.dev/apis/database/v1"
+	libraryv1 "windlass.dev/apis/library/v1"
+	libraryv2 "windlass.dev/apis/library/v2"
 	"windlass.dev/operators/kit/startup"
 	"windlass.dev/operators/kit/testenv"
 	"windlass.dev/webhooks"
-	"windlass.dev/webhooks/internal/certificate"
 )
 
-const (
-	systemNamespace = "windlass-system"
-	// serviceRole names both generated roles, and the user that the tests bind to them.
-	serviceRole = "windlass-webhooks"
-)
+// serviceRole names both generated roles, and the user that the tests bind to them.
+const serviceRole = "windlass-webhooks"
 
-// cluster has the CRDs of every group. It holds one webhook configuration, so tests take turns.
+// cluster has the CRDs of every group. It holds one service, so tests take turns.
 var cluster *testenv.Cluster
 
 func TestMain(m *testing.M) {
-	testenv.Main(m, &cluster, []string{"postgresql", "bitcoin-network"}, databasev1.AddToScheme, bitcoinv1.AddToScheme)
+	testenv.Main(m, &cluster, []string{"postgresql", "bitcoin-network", "library", "chaos"},
+		databasev1.AddToScheme, bitcoinv1.AddToScheme, libraryv1.AddToScheme, libraryv2.AddToScheme, chaosv1.AddToScheme)
 }
 
 // replica is one process of the service, on loopback.
@@ -44,23 +43,14 @@ type replica struct {
 	address, health string
 }
 
-func newReplica(t *testing.T) *replica {
-	t.Helper()
-	var addresses [2]string
-	for i := range addresses {
-		listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
-		testenv.Must(t, err)
-		defer func() { testenv.Must(t, listener.Close()) }()
-		addresses[i] = listener.Addr().String()
-	}
-	return &replica{address: addresses[0], health: addresses[1]}
+func newReplica() *replica {
+	return &replica{address: testenv.FreeAddress(), health: testenv.FreeAddress()}
 }
 
 // serve installs the service as the chart does, and returns its one replica, ready.
 func serve(t *testing.T, c *testenv.Cluster) *replica {
 	t.Helper()
-	r := newReplica(t)
-	grantRights(t, c)
+	r := newReplica()
 	configure(t, c, r)
 	r.start(t, c)
 	testenv.Eventually(t, r.ready)
@@ -68,16 +58,12 @@ func serve(t *testing.T, c *testenv.Cluster) *replica {
 }
 
 // start runs the replica with exactly the rights that the chart gives it.
-func (r *replica) start(t *testing.T, c *testenv.Cluster) {
+func (r *replica) start(t *testing.T, c *testenv.Cluster, flags ...string) {
 	t.Helper()
-	t.Setenv("POD_NAMESPACE", systemNamespace)
-	component, flags := webhooks.Component(), flag.NewFlagSet("webhooks", flag.ContinueOnError)
-	component.Flags(flags)
+	t.Setenv("POD_NAMESPACE", testenv.SystemNamespace)
 	host, port, _ := net.SplitHostPort(r.address)
-	testenv.Must(t, flags.Parse([]string{"--webhook-host", host, "--webhook-port", port, "--drain=0"}))
-	config := c.Config()
-	config.Impersonate.UserName = serviceRole
-	r.Running = testenv.Launch(t, config, component, startup.Options{HealthAddress: r.health, LeaderElect: true})
+	component := testenv.WithFlags(t, webhooks.Component(), append(flags, "--webhook-host", host, "--webhook-port", port, "--drain=0", "--ca-overlap=1s")...)
+	r.Running = testenv.Launch(t, c.AsChart(t, "webhooks"), component, startup.Options{HealthAddress: r.health, LeaderElect: true})
 }
 
 func (r *replica) ready() error { return get(http.DefaultClient, "http://"+r.health+"/readyz") }
@@ -104,37 +90,30 @@ func chartFile(t *testing.T, name string) []byte {
 	return content
 }
 
-func grantRights(t *testing.T, c *testenv.Cluster) {
+// configure installs the chart's webhook configurations, with the replica's address in place of the Service.
+func configure(t *testing.T, c *testenv.Cluster, r *replica, caBundle ...byte) {
 	t.Helper()
-	name, user := metav1.ObjectMeta{Name: serviceRole}, []rbacv1.Subject{{Kind: rbacv1.UserKind, Name: serviceRole}}
-	for _, object := range []client.Object{
-		&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: systemNamespace}},
-		&rbacv1.ClusterRoleBinding{ObjectMeta: name, Subjects: user, RoleRef: rbacv1.RoleRef{Kind: "ClusterRole", Name: serviceRole}},
-		&rbacv1.RoleBinding{ObjectMeta: name, Subjects: user, RoleRef: rbacv1.RoleRef{Kind: "Role", Name: serviceRole}},
-	} {
-		testenv.Must(t, client.IgnoreAlreadyExists(client.NewNamespacedClient(c, systemNamespace).Create(t.Context(), object)))
+	redirect := func(config *admissionv1.WebhookClientConfig) {
+		*config = admissionv1.WebhookClientConfig{URL: new("https://" + r.address + *config.Service.Path), CABundle: caBundle}
 	}
-	testenv.Must(t, testenv.ApplyYAML(t.Context(), c, "", string(chartFile(t, "generated/role.yaml"))))
-}
-
-// configure installs the chart's webhook configuration, with the replica's address in place of the Service.
-func configure(t *testing.T, c *testenv.Cluster, r *replica) {
-	t.Helper()
-	configuration := &admissionv1.ValidatingWebhookConfiguration{}
-	testenv.Must(t, yaml.UnmarshalStrict(chartFile(t, "configuration.yaml"), configuration))
-	for i, webhook := range configuration.Webhooks {
-		configuration.Webhooks[i].ClientConfig = admissionv1.WebhookClientConfig{URL: new("https://" + r.address + *webhook.ClientConfig.Service.Path)}
+	validating, mutating := &admissionv1.ValidatingWebhookConfiguration{}, &admissionv1.MutatingWebhookConfiguration{}
+	testenv.Must(t, errors.Join(yaml.UnmarshalStrict(chartFile(t, "validating.yaml"), validating), yaml.UnmarshalStrict(chartFile(t, "mutating.yaml"), mutating)))
+	for i := range validating.Webhooks {
+		redirect(&validating.Webhooks[i].ClientConfig)
 	}
-	testenv.Must(t, c.Create(t.Context(), configuration))
+	for i := range mutating.Webhooks {
+		redirect(&mutating.Webhooks[i].ClientConfig)
+	}
+	testenv.Must(t, errors.Join(c.Create(t.Context(), mutating), c.Create(t.Context(), validating)))
 	t.Cleanup(func() {
-		for _, object := range []client.Object{configuration, authoritySecret()} {
+		for _, object := range []client.Object{validating, mutating, authoritySecret()} {
 			testenv.Must(t, client.IgnoreNotFound(c.Delete(context.Background(), object)))
 		}
 	})
 }
 
 func authoritySecret() *corev1.Secret {
-	return &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: systemNamespace, Name: certificate.SecretName}}
+	return &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: testenv.SystemNamespace, Name: "webhooks-ca"}}
 }
 
 func postgresql(namespace, name string, storageClass *string) *databasev1.Postgresql {

@@ -113,9 +113,14 @@ func (n *network) servingSince(pod *corev1.Pod) time.Time {
 }
 
 func (n *network) operatorCPU() (seconds float64) {
-	metrics, err := n.Clientset.CoreV1().Pods(harness.SystemNamespace).ProxyGet("http", n.BitcoinOperator().Name, "8080", "metrics", nil).DoRaw(n.Context())
+	metrics, err := operatorMetrics(n.Scope, bitcoinv1.Operator)
 	n.Must(err)
-	return number(n, `\nprocess_cpu_seconds_total (\S+)`, string(metrics))
+	return number(n, `\nprocess_cpu_seconds_total (\S+)`, metrics)
+}
+
+func operatorMetrics(s *harness.Scope, deployment string) (string, error) {
+	metrics, err := s.Clientset.CoreV1().Pods(harness.SystemNamespace).ProxyGet("http", s.OperatorPod(deployment).Name, "8080", "metrics", nil).DoRaw(s.Context())
+	return string(metrics), err
 }
 
 // largestPod returns the largest working set of a node's pod, in MiB, as the kubelets count it.

@@ -7,7 +7,6 @@ import (
 	"github.com/btcsuite/btcd/rpcclient"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	bitcoinv1 "windlass.dev/apis/bitcoin/v1"
 )
@@ -24,21 +23,6 @@ func (s *Scope) BitcoinClient(network bitcoinv1.NetworkName, ordinal int) *rpccl
 	s.Must(err)
 	s.Cleanup(node.Shutdown)
 	return node
-}
-
-// BitcoinOperator returns the pod of the operator of Bitcoin networks.
-func (s *Scope) BitcoinOperator() *corev1.Pod {
-	s.Helper()
-	var pod corev1.Pod
-	s.Eventually("one pod of the operator", Patience, func() error {
-		pods := s.In(SystemNamespace).Pods(client.MatchingLabels{"app.kubernetes.io/name": bitcoinv1.Operator})
-		if len(pods) != 1 {
-			return fmt.Errorf("there are %d", len(pods))
-		}
-		pod = pods[0]
-		return nil
-	})
-	return &pod
 }
 
 // ApplyScenario applies a scenario whose steps are YAML mappings without their braces.

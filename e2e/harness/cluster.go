@@ -16,8 +16,10 @@ import (
 	"sigs.k8s.io/e2e-framework/klient"
 
 	bitcoinv1 "windlass.dev/apis/bitcoin/v1"
+	chaosv1 "windlass.dev/apis/chaos/v1"
 	databasev1 "windlass.dev/apis/database/v1"
 	libraryv1 "windlass.dev/apis/library/v1"
+	libraryv2 "windlass.dev/apis/library/v2"
 )
 
 const (
@@ -69,7 +71,7 @@ func newCluster(config *rest.Config) (*Cluster, error) {
 
 	scheme := runtime.NewScheme()
 	groups := runtime.NewSchemeBuilder(clientgoscheme.AddToScheme, apiextensionsv1.AddToScheme,
-		bitcoinv1.AddToScheme, databasev1.AddToScheme, libraryv1.AddToScheme)
+		bitcoinv1.AddToScheme, databasev1.AddToScheme, libraryv1.AddToScheme, libraryv2.AddToScheme, chaosv1.AddToScheme)
 	err := groups.AddToScheme(scheme)
 	if err != nil {
 		return nil, err

@@ -29,7 +29,7 @@ func (s *Scope) Apply(manifest string) {
 }
 
 // TryApply is Apply for manifests that the cluster may refuse.
-func (s *Scope) TryApply(manifest string) error {
+func (s *Scope) TryApply(manifest string, options ...client.ApplyOption) error {
 	decoder := yaml.NewYAMLToJSONDecoder(strings.NewReader(manifest))
 	for {
 		// Untyped, so that the server gets the fields as they were written and no zero values.
@@ -44,7 +44,7 @@ func (s *Scope) TryApply(manifest string) error {
 		}
 		object.SetNamespace(s.Namespace)
 		err := s.Client.Apply(s.Context(), client.ApplyConfigurationFromUnstructured(&object),
-			client.FieldOwner("e2e"), client.ForceOwnership)
+			append(options, client.FieldOwner("e2e"), client.ForceOwnership)...)
 		if err != nil {
 			return fmt.Errorf("applying %s %s: %w", object.GetKind(), object.GetName(), err)
 		}

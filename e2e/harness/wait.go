@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	eventsv1 "k8s.io/api/events/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -44,6 +45,19 @@ func (s *Scope) WaitCondition(object client.Object, name, conditionType string, 
 			return err
 		}
 		return checkCondition(object, conditionType, status)
+	})
+}
+
+// WaitEvent waits for an Event with the reason about the named object.
+func (s *Scope) WaitEvent(name, reason string) {
+	s.Helper()
+	s.Eventually("an Event "+reason+" about "+name, Patience, func() error {
+		var events eventsv1.EventList
+		err := s.Client.List(s.Context(), &events, client.InNamespace(s.Namespace), client.MatchingFields{"regarding.name": name, "reason": reason})
+		if err == nil && len(events.Items) == 0 {
+			err = errors.New("there is none")
+		}
+		return err
 	})
 }
 

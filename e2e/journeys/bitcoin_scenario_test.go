@@ -113,7 +113,7 @@ func spendAPayment(s *harness.Scope) {
 func killTheOperator(s *harness.Scope) {
 	const blocks, payments = 1500, 40
 	_, payTo, script := newKey(s)
-	node, operator := s.BitcoinClient(sampleNetwork, 0), s.BitcoinOperator()
+	node, operator := s.BitcoinClient(sampleNetwork, 0), s.OperatorPod(bitcoinv1.Operator)
 	start := height(s, node)
 	var steps []string
 	var amounts []int64

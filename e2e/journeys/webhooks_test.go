@@ -1,6 +1,8 @@
 package journeys
 
 import (
+	"bytes"
+	"errors"
 	"fmt"
 	"strings"
 	"testing"
@@ -34,6 +36,16 @@ func TestWebhooks(t *testing.T) {
 					return fmt.Errorf("%s has none", webhook.Name)
 				}
 				return checkWebhooksRefuse(s)
+			})
+		})).
+		Assess("answer throughout a rotation of their authority", harness.Step(func(s *harness.Scope) {
+			old := webhookConfiguration(s).Webhooks[0].ClientConfig.CABundle
+			s.In(harness.SystemNamespace).Delete(&corev1.Secret{}, "webhooks-ca")
+			s.Eventually("the old authority to be dropped", harness.Patience, func() error {
+				if s.Must(checkWebhooksRefuse(s)); bytes.Contains(webhookConfiguration(s).Webhooks[0].ClientConfig.CABundle, old) {
+					return errors.New("it is still trusted")
+				}
+				return nil
 			})
 		})).
 		Assess("answer throughout a restart, which rewrites nothing", harness.Step(func(s *harness.Scope) {

@@ -1,11 +1,7 @@
 package standalone
 
 import (
-	"bytes"
 	"fmt"
-	"os"
-	"os/exec"
-	"strings"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
@@ -54,13 +50,5 @@ func waitForPods(s *harness.Scope, component string, count int) []corev1.Pod {
 // runTool runs a script of tools/ on the throwaway cluster and returns its output.
 func runTool(tb testing.TB, name string, arguments ...string) string {
 	tb.Helper()
-	command := exec.Command(harness.RepositoryPath(tb, "tools", name), arguments...)
-	command.Env = append(os.Environ(), "WINDLASS_CLUSTER="+clusterName, "CONTEXT=")
-	var stderr bytes.Buffer
-	command.Stderr = &stderr
-	output, err := command.Output()
-	if err != nil {
-		tb.Fatalf("tools/%s %s: %v\n%s", name, strings.Join(arguments, " "), err, &stderr)
-	}
-	return strings.TrimSpace(string(output))
+	return harness.RunTool(tb, clusterName, name, arguments...)
 }

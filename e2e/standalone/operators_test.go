@@ -4,8 +4,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	bitcoinv1 "windlass.dev/apis/bitcoin/v1"
+	chaosv1 "windlass.dev/apis/chaos/v1"
 	databasev1 "windlass.dev/apis/database/v1"
-	libraryv1 "windlass.dev/apis/library/v1"
+	libraryv2 "windlass.dev/apis/library/v2"
 	"windlass.dev/e2e/harness"
 )
 
@@ -19,6 +20,8 @@ type operator struct {
 	resource  client.Object
 	// manifest has one %d. Each new number is a change that only a working operator can make Ready.
 	manifest string
+	// prepare, if set, readies the namespace.
+	prepare func(*harness.Scope)
 	// writeData, if set, stores something that readData returns.
 	writeData func(*harness.Scope)
 	readData  func(*harness.Scope) string
@@ -28,16 +31,35 @@ var operators = []operator{
 	{
 		component: "library",
 		group:     "library.windlass.dev",
-		resource:  &libraryv1.Book{},
+		resource:  &libraryv2.Book{},
 		manifest: `
 apiVersion: library.windlass.dev/v1
 kind: Book
 metadata: {name: solo}
 spec: {title: "Middlemarch, volume %d", author: Eliot}`,
 		readData: func(s *harness.Scope) string {
-			var book libraryv1.Book
+			var book libraryv2.Book
 			s.Get(&book, resourceName)
-			return book.Spec.Author
+			return book.Spec.Authors[0]
+		},
+	},
+	{
+		component: "chaos",
+		group:     "chaos.windlass.dev",
+		resource:  &chaosv1.Monkey{},
+		manifest: `
+apiVersion: chaos.windlass.dev/v1
+kind: Monkey
+metadata: {name: solo}
+spec: {count: %d, selector: app=none}`,
+		prepare: func(s *harness.Scope) {
+			s.Apply("apiVersion: v1\nkind: Namespace\nmetadata: {name: " + s.Namespace + ", labels: {" + chaosv1.EnabledLabel + ": 'true'}}")
+		},
+		// A second run would have another time.
+		readData: func(s *harness.Scope) string {
+			var monkey chaosv1.Monkey
+			s.Get(&monkey, resourceName)
+			return monkey.Status.LastRun.At.String()
 		},
 	},
 	{

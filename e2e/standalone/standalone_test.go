@@ -2,11 +2,17 @@ package standalone
 
 import (
 	"fmt"
+	"os"
 	"testing"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/e2e-framework/pkg/features"
 
+	libraryv1 "windlass.dev/apis/library/v1"
+	libraryv2 "windlass.dev/apis/library/v2"
 	"windlass.dev/e2e/harness"
 )
 
@@ -29,7 +35,8 @@ func (o operator) lifecycle() *features.FeatureBuilder {
 	changes := 0
 	change := func(s *harness.Scope) {
 		changes++
-		s.Apply(fmt.Sprintf(o.manifest, changes))
+		// The library's Service takes a moment to lead to a new pod.
+		s.Eventually("the change to be taken", time.Minute, func() error { return s.TryApply(fmt.Sprintf(o.manifest, changes)) })
 		s.WaitReady(o.resource, resourceName)
 	}
 	assertDataKept := func(s *harness.Scope) {
@@ -41,7 +48,9 @@ func (o operator) lifecycle() *features.FeatureBuilder {
 	return features.New("lifecycle").
 		Assess("installs and works", harness.Step(func(s *harness.Scope) {
 			assertNothingInstalled(s)
-			deploy(s, o.component)
+			if deploy(s, o.component); o.prepare != nil {
+				o.prepare(s)
+			}
 			change(s)
 			if o.writeData != nil {
 				o.writeData(s)
@@ -94,14 +103,53 @@ func (o operator) lifecycle() *features.FeatureBuilder {
 }
 
 func webhooksLifecycle() *features.FeatureBuilder {
+	const greeting = "apiVersion: library.windlass.dev/v1\nkind: Greeting\nmetadata: {name: solo}\nspec: {message: Hello}"
+	const book = "apiVersion: library.windlass.dev/v1\nkind: Book\nmetadata: {name: %s}\nspec: {title: Emma, author: Austen}"
 	return features.New("lifecycle").
-		Assess("installs and upgrades with no kind to check", harness.Step(func(s *harness.Scope) {
+		Assess("installs with no kind to check", harness.Step(func(s *harness.Scope) {
 			assertNothingInstalled(s)
 			deploy(s, "webhooks")
-			deploy(s, "webhooks", "--set", "logLevel=debug")
 		})).
-		Assess("uninstalls and leaves no webhook behind", harness.Step(func(s *harness.Scope) {
+		Assess("serves a group that comes later, whose Books were stored as v1", harness.Step(func(s *harness.Scope) {
+			installBooksV1(s)
+			s.Eventually("the old CRD", time.Minute, func() error { return s.TryApply(fmt.Sprintf(book, "old")) })
+			deploy(s, "library", "--take-ownership")
+			var old libraryv2.Book
+			if s.WaitReady(&old, "old"); old.Spec.Title != "Emma" || old.Spec.Authors[0] != "Austen" {
+				s.Fatalf("the old Book is %+v", old.Spec)
+			}
+			s.Apply("apiVersion: v1\nkind: ConfigMap\nmetadata: {name: solo-greeting}")
+			s.Eventually("a refusal", time.Minute, func() error {
+				if err := s.TryApply(greeting, client.DryRunAll); !apierrors.IsInvalid(err) {
+					return fmt.Errorf("got %w", err)
+				}
+				return nil
+			})
+		})).
+		Assess("blocks only checks in an outage", harness.Step(func(s *harness.Scope) {
+			deploy(s, "webhooks", "--set", "replicas=0")
+			waitForPods(s, "webhooks", 0)
+			if err := s.TryApply(greeting); !apierrors.IsInternalError(err) {
+				s.Errorf("got %v, want the request blocked", err)
+			}
+			s.Apply(fmt.Sprintf(book, "new"))
+			s.WaitReady(&libraryv2.Book{}, "new")
+		})).
+		Assess("leaves no webhook that hangs a namespace, nor does the library", harness.Step(func(s *harness.Scope) {
 			undeploy(s, "webhooks")
+			s.Delete(&corev1.ConfigMap{}, "solo-greeting")
+			s.Eventually("the webhook to be forgotten", time.Minute, func() error { return s.TryApply(greeting) })
+			s.WaitReady(&libraryv1.Greeting{}, resourceName)
+			undeploy(s, "library")
+			s.In("").Delete(&corev1.Namespace{}, s.Namespace)
+			s.In("").WaitGone(&corev1.Namespace{}, s.Namespace)
+			deleteWhatIsKept(s, operators[0])
 			assertNothingInstalled(s)
 		}))
+}
+
+func installBooksV1(s *harness.Scope) {
+	crd, err := os.ReadFile(harness.RepositoryPath(s, "operators", "library", "testdata", "books-v1-only.yaml"))
+	s.Must(err)
+	s.In("").Apply(string(crd))
 }

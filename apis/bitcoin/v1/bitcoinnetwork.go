@@ -4,6 +4,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"windlass.dev/apis/values"
 )
 
 // The keys of the Secret that spec.secret names.
@@ -114,16 +116,11 @@ type NodeSet []Ordinal
 // +kubebuilder:validation:MaxItems=200
 type Groups []NodeSet
 
-// Duration is a length of time such as 500ms, 10s or 1h30m.
-// +kubebuilder:validation:MaxLength=32
-// +kubebuilder:validation:XValidation:rule="self.lowerAscii().matches('^ *([0-9]{1,5}([.][0-9]+)? *(ms|s|m|h) *)+$')",message="give a length of time with its unit, as in 500ms, 10s or 1h30m"
-type Duration string
-
 // Mining is timed mining.
 type Mining struct {
 	// Interval is the time between blocks, at least 200ms.
-	// +kubebuilder:validation:XValidation:rule="duration(self.lowerAscii().replace(' ', '')) >= duration('200ms')",message="the interval must be at least 200ms, or the blocks' timestamps would outrun the clock"
-	Interval Duration `json:"interval"`
+	// +kubebuilder:validation:XValidation:rule="self.matches('[dD]') || duration(self.lowerAscii().replace(' ', '')) >= duration('200ms')",message="the interval must be at least 200ms, or the blocks' timestamps would outrun the clock"
+	Interval values.Duration `json:"interval"`
 
 	// Node is the node that mines. In a partition, only its group gets the blocks.
 	// +kubebuilder:default=0

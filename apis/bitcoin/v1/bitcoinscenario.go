@@ -1,6 +1,10 @@
 package v1
 
-import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"windlass.dev/apis/values"
+)
 
 // BitcoinScenario is a script for a BitcoinNetwork. Its steps run in order, each exactly once, and status holds
 // their results. It ends with the condition Complete or Failed.
@@ -195,7 +199,7 @@ type ReorgStep struct {
 // WaitStep lets time pass.
 type WaitStep struct {
 	// Duration is how long.
-	Duration Duration `json:"duration"`
+	Duration values.Duration `json:"duration"`
 }
 
 // ExpectStep is a state that the nodes must reach. All its parts must hold at once.
@@ -232,7 +236,7 @@ type ExpectStep struct {
 	// Timeout is how long the state is waited for.
 	// +kubebuilder:default="1m"
 	// +optional
-	Timeout Duration `json:"timeout,omitempty"`
+	Timeout values.Duration `json:"timeout,omitempty"`
 }
 
 // BitcoinScenarioList is a list of scenarios.

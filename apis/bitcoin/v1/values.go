@@ -4,14 +4,7 @@ import (
 	"encoding/json"
 	"slices"
 	"strings"
-	"time"
 )
-
-// Length returns the duration. The schema admits only those that parse; an empty one is zero.
-func (d Duration) Length() time.Duration {
-	length, _ := time.ParseDuration(strings.ToLower(strings.ReplaceAll(string(d), " ", "")))
-	return length
-}
 
 // Is compares without regard to letter case.
 func (t TopologyType) Is(other TopologyType) bool { return strings.EqualFold(string(t), string(other)) }

@@ -1,6 +1,13 @@
 package v1
 
-import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	v2 "windlass.dev/apis/library/v2"
+)
+
+// V2Annotation carries, on a Book read as v1, what only v2 has fields for.
+const V2Annotation = "library.windlass.dev/v2-fields"
 
 // Book is an entry in a library's catalogue.
 // +kubebuilder:object:root=true
@@ -22,7 +29,7 @@ type Book struct {
 	// status is what the operator last saw. Until it has seen the Book, observedGeneration is -1.
 	// +optional
 	// +kubebuilder:default={observedGeneration:-1}
-	Status BookStatus `json:"status,omitzero"`
+	Status v2.BookStatus `json:"status,omitzero"`
 }
 
 // BookList is a list of Book objects.
@@ -41,23 +48,9 @@ type BookSpec struct {
 	// +kubebuilder:validation:XValidation:rule="self.trim() != ''",message="a title cannot be blank; give the book's title"
 	Title string `json:"title"`
 
-	// author is who wrote the book, up to 1,024 characters. It cannot be blank.
+	// author is who wrote the book, or the first of those who did, up to 1,024 characters. It cannot be blank.
 	// +required
 	// +kubebuilder:validation:MaxLength=1024
 	// +kubebuilder:validation:XValidation:rule="self.trim() != ''",message="an author cannot be blank; say who wrote the book"
 	Author string `json:"author"`
-}
-
-// BookStatus is what the operator last saw.
-type BookStatus struct {
-	// observedGeneration is the generation of the spec that this status describes.
-	// +optional
-	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
-
-	// conditions hold Ready, which is true once the operator has catalogued the book.
-	// +optional
-	// +listType=map
-	// +listMapKey=type
-	// +kubebuilder:validation:MaxItems=16
-	Conditions []metav1.Condition `json:"conditions,omitempty"`
 }

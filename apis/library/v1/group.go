@@ -14,7 +14,7 @@ var GroupVersion = schema.GroupVersion{Group: "library.windlass.dev", Version: "
 
 // AddToScheme registers the group's kinds.
 func AddToScheme(scheme *runtime.Scheme) error {
-	scheme.AddKnownTypes(GroupVersion, &Book{}, &BookList{})
+	scheme.AddKnownTypes(GroupVersion, &Book{}, &BookList{}, &Loan{}, &LoanList{}, &Greeting{}, &GreetingList{})
 	metav1.AddToGroupVersion(scheme, GroupVersion)
 	return nil
 }

@@ -9,6 +9,9 @@ namespaces: []
 # One replica leads; the others stand by.
 replicas: 1
 
+# Let an installed cert-manager keep the webhook's certificates, in place of the component itself.
+certManager: false
+
 logLevel: info
 logFormat: json
 extraArgs: []

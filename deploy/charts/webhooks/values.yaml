@@ -12,6 +12,9 @@ replicas: 2
 # What becomes of a request that needs a check while no replica answers: Fail refuses it, Ignore admits it unchecked.
 failurePolicy: Fail
 
+# Let an installed cert-manager keep the webhook's certificates, in place of the component itself.
+certManager: false
+
 logLevel: info
 logFormat: json
 extraArgs: []

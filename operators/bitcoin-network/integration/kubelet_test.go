@@ -5,15 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"math/rand/v2"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -24,6 +21,7 @@ import (
 
 	bitcoinv1 "windlass.dev/apis/bitcoin/v1"
 	"windlass.dev/operators/kit/reach"
+	"windlass.dev/operators/kit/testenv"
 )
 
 const rpcPort, p2pPort, innerPort = bitcoinv1.RPCPort, bitcoinv1.P2PPort, 18442
@@ -114,7 +112,7 @@ func (k *kubelet) syncPod(ctx context.Context, pod *corev1.Pod) error {
 	case p == nil:
 		p = &process{uid: pod.UID, restarts: -1, addresses: map[int]string{}}
 		for _, port := range []int{rpcPort, p2pPort, innerPort, bitcoinv1.ZMQBlockPort, bitcoinv1.ZMQTxPort} {
-			p.addresses[port] = freeAddress()
+			p.addresses[port] = testenv.FreeAddress()
 		}
 	case p.alive():
 		p.annotations = pod.Annotations
@@ -258,16 +256,4 @@ func (k *kubelet) logs() string {
 		fmt.Fprintf(&all, "\n%s:\n%s", filepath.Base(path), content)
 	}
 	return all.String()
-}
-
-var firstPort, portsTaken = 20000 + rand.Int32N(10000), atomic.Int32{}
-
-// freeAddress stays below the ephemeral ports, which an outgoing connection could take before the node listens.
-func freeAddress() string {
-	for {
-		address := fmt.Sprint("127.0.0.1:", firstPort+portsTaken.Add(1))
-		if listener, err := net.Listen("tcp", address); err == nil && listener.Close() == nil {
-			return address
-		}
-	}
 }

@@ -71,9 +71,7 @@ func SetReady(conditions *[]metav1.Condition, generation int64, readyMessage str
 	default:
 		ready.Status, ready.Reason, ready.Message, detail = metav1.ConditionTrue, Ready, readyMessage, ""
 	}
-	if len(ready.Message) > maxMessage {
-		ready.Message = strings.ToValidUTF8(ready.Message[:maxMessage], "") + "..."
-	}
+	ready.Message = Shorten(ready.Message)
 	meta.SetStatusCondition(conditions, ready)
 	for _, kind := range []string{Reconciling, Stalled} {
 		if kind != detail {
@@ -84,6 +82,14 @@ func SetReady(conditions *[]metav1.Condition, generation int64, readyMessage str
 		meta.SetStatusCondition(conditions, ready)
 	}
 	return result, failure
+}
+
+// Shorten cuts a message to what an Event can hold.
+func Shorten(message string) string {
+	if len(message) > maxMessage {
+		return strings.ToValidUTF8(message[:maxMessage], "") + "..."
+	}
+	return message
 }
 
 // classify returns the first error of each class in a tree of joined errors.

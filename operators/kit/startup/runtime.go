@@ -49,11 +49,11 @@ func NewRuntime(ctx context.Context, cluster *rest.Config, component Component, 
 		return nil, fmt.Errorf("creating the manager: %w", err)
 	}
 	rt := &Runtime{Manager: manager, Name: component.Name, Options: options}
-	return rt, errors.Join(
-		rt.AddHealthzCheck("ping", healthz.Ping),
-		rt.AddReadyzCheck("caches", rt.cachesSynced),
-		component.Setup(ctx, rt),
-	)
+	ready := rt.cachesSynced
+	if component.ReadyBeforeCaches {
+		ready = healthz.Ping
+	}
+	return rt, errors.Join(rt.AddHealthzCheck("ping", healthz.Ping), rt.AddReadyzCheck("caches", ready), component.Setup(ctx, rt))
 }
 
 // NewScheme returns a scheme of the built-in API groups and the given ones.

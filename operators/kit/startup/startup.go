@@ -25,6 +25,8 @@ type Component struct {
 	AddToScheme []func(*runtime.Scheme) error
 	// Children are the kinds that it creates. Only objects labelled as managed by it are cached.
 	Children []client.Object
+	// ReadyBeforeCaches is for a component whose caches cannot fill until its own Service leads to it.
+	ReadyBeforeCaches bool
 	// Flags registers the component's own flags.
 	Flags func(*flag.FlagSet)
 	// Tune adjusts the manager's options.

@@ -2,11 +2,18 @@ package testenv
 
 import (
 	"errors"
+	"fmt"
+	"slices"
+	"strings"
 	"testing"
 	"time"
 
 	authorizationv1 "k8s.io/api/authorization/v1"
+	eventsv1 "k8s.io/api/events/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
 // patience is long because it only bounds a failure: a busy machine must not fail a test.
@@ -32,6 +39,28 @@ func Eventually(t *testing.T, check func() error) {
 			t.Fatalf("still failing after %s: %v", patience, err)
 		}
 	}
+}
+
+// ReadySays returns an error unless the Ready condition is of the generation, and its "reason: message" holds the text.
+func ReadySays(conditions []metav1.Condition, generation int64, text string) error {
+	ready := meta.FindStatusCondition(conditions, "Ready")
+	if ready == nil || ready.ObservedGeneration != generation || !strings.Contains(ready.Reason+": "+ready.Message, text) {
+		return fmt.Errorf("generation %d has %+v, want %q", generation, ready, text)
+	}
+	return nil
+}
+
+// AwaitEvent waits for an Event about an object.
+func (c *Cluster) AwaitEvent(t *testing.T, object client.Object, reason, inNote string) {
+	t.Helper()
+	Eventually(t, func() error {
+		var events eventsv1.EventList
+		Must(t, c.List(t.Context(), &events, client.InNamespace(object.GetNamespace()), client.MatchingFields{"regarding.name": object.GetName(), "reason": reason}))
+		if !slices.ContainsFunc(events.Items, func(event eventsv1.Event) bool { return strings.Contains(event.Note, inNote) }) {
+			return fmt.Errorf("none of %d %s events says %q", len(events.Items), reason, inNote)
+		}
+		return nil
+	})
 }
 
 // awaitRight waits until the authorizer, which works from a cache, knows of a new binding.

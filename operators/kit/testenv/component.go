@@ -2,14 +2,20 @@ package testenv
 
 import (
 	"context"
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"net"
 	"net/http"
 	"os"
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
@@ -38,6 +44,52 @@ func (c *Cluster) Run(t *testing.T, chart string, component startup.Component, n
 	Must(t, yaml.Unmarshal(content, &role))
 	return Launch(t, c.As(t, namespace, role.Rules...), component, startup.Options{Namespaces: []string{namespace}})
 }
+
+// SystemNamespace is where the charts install their components.
+const SystemNamespace = "windlass-system"
+
+// AsChart returns the connection of a user who holds a chart's generated roles, for all namespaces.
+func (c *Cluster) AsChart(t *testing.T, chart string) *rest.Config {
+	t.Helper()
+	content, err := os.ReadFile(RepositoryPath("deploy/charts", chart, "generated/role.yaml"))
+	Must(t, err)
+	var role rbacv1.ClusterRole
+	Must(t, yaml.Unmarshal(content, &role))
+	name, user := metav1.ObjectMeta{Name: role.Name}, []rbacv1.Subject{{Kind: rbacv1.UserKind, Name: role.Name}}
+	for _, object := range []client.Object{
+		&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: SystemNamespace}},
+		&rbacv1.RoleBinding{ObjectMeta: name, Subjects: user, RoleRef: rbacv1.RoleRef{Kind: "Role", Name: role.Name}},
+		&rbacv1.ClusterRoleBinding{ObjectMeta: name, Subjects: user, RoleRef: rbacv1.RoleRef{Kind: "ClusterRole", Name: role.Name}},
+	} {
+		Must(t, client.IgnoreAlreadyExists(client.NewNamespacedClient(c, SystemNamespace).Create(t.Context(), object)))
+	}
+	Must(t, ApplyYAML(t.Context(), c, "", string(content)))
+	c.awaitRight(t, role.Name, "", role.Rules[0])
+	config := c.Config()
+	config.Impersonate.UserName = role.Name
+	return config
+}
+
+// WithFlags returns the component as a command line would set it up.
+func WithFlags(t *testing.T, component startup.Component, args ...string) startup.Component {
+	t.Helper()
+	flags := flag.NewFlagSet(component.Name, flag.ContinueOnError)
+	component.Flags(flags)
+	Must(t, flags.Parse(args))
+	return component
+}
+
+// FreeAddress returns a loopback address that nothing listens on, below the ports that outgoing connections take.
+func FreeAddress() string {
+	for {
+		address := fmt.Sprint("127.0.0.1:", firstPort+portsTaken.Add(1))
+		if listener, err := net.Listen("tcp", address); err == nil && listener.Close() == nil {
+			return address
+		}
+	}
+}
+
+var firstPort, portsTaken = 10000 + rand.Int32N(20000), atomic.Int32{}
 
 // Launch starts a component in this process, with the given connection and options. It serves no metrics.
 func Launch(t *testing.T, config *rest.Config, component startup.Component, options startup.Options) *Running {

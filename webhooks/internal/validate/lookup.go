@@ -37,6 +37,10 @@ type childKind struct {
 	numbered bool
 }
 
+// fromWatchCache spares a read the trip to etcd, at the price of a few milliseconds' lag. So nothing is refused on
+// such a read alone, and what slips past it the operator reports.
+func fromWatchCache() *metav1.GetOptions { return &metav1.GetOptions{ResourceVersion: "0"} }
+
 // find returns the metadata of those of the named objects that exist.
 func (k childKind) find(ctx context.Context, cluster client.Reader, namespace string, names []string) ([]metav1.PartialObjectMetadata, error) {
 	if k.numbered {
@@ -45,7 +49,12 @@ func (k childKind) find(ctx context.Context, cluster client.Reader, namespace st
 	var found []metav1.PartialObjectMetadata
 	for _, name := range names {
 		object := metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: k.apiVersion, Kind: k.name}}
-		if err := cluster.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, &object); err == nil {
+		key := client.ObjectKey{Namespace: namespace, Name: name}
+		err := cluster.Get(ctx, key, &object, &client.GetOptions{Raw: fromWatchCache()})
+		if err == nil {
+			err = cluster.Get(ctx, key, &object)
+		}
+		if err == nil {
 			found = append(found, object)
 		} else if client.IgnoreNotFound(err) != nil {
 			return nil, err

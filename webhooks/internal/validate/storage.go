@@ -11,12 +11,15 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// +kubebuilder:rbac:groups=storage.k8s.io,resources=storageclasses,verbs=list
+// +kubebuilder:rbac:groups=storage.k8s.io,resources=storageclasses,verbs=get;list
 
 // storageClassExists reports a class that the cluster lacks. As in a volume claim, nil asks for
 // the default class and "" for a volume that has none.
 func storageClassExists(ctx context.Context, cluster client.Reader, path *field.Path, name *string) field.ErrorList {
 	if name == nil || *name == "" {
+		return nil
+	}
+	if cluster.Get(ctx, client.ObjectKey{Name: *name}, &storagev1.StorageClass{}, &client.GetOptions{Raw: fromWatchCache()}) == nil {
 		return nil
 	}
 	var classes storagev1.StorageClassList

@@ -1,4 +1,4 @@
-// Package validate holds the checks that a schema cannot make, because they look at other objects.
+// Package validate holds the checks that a schema cannot make, because they need a parser or look at other objects.
 package validate
 
 import (
@@ -12,16 +12,20 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	bitcoinv1 "windlass.dev/apis/bitcoin/v1"
+	chaosv1 "windlass.dev/apis/chaos/v1"
 	databasev1 "windlass.dev/apis/database/v1"
+	libraryv1 "windlass.dev/apis/library/v1"
 )
 
 // Setup serves a validating webhook for each kind, at /validate-<group with hyphens>-<version>-<kind>.
 func Setup(manager ctrl.Manager) error {
-	// Reads skip the cache, so that a check sees what the previous document of a kubectl apply created.
+	// A cache of our own would need the right to list every Secret, and hold the metadata of the whole cluster.
 	cluster := manager.GetAPIReader()
 	return errors.Join(
 		ctrl.NewWebhookManagedBy(manager, &databasev1.Postgresql{}).WithValidator(postgresql{cluster: cluster}).Complete(),
 		ctrl.NewWebhookManagedBy(manager, &bitcoinv1.BitcoinNetwork{}).WithValidator(bitcoinNetwork{cluster: cluster}).Complete(),
+		ctrl.NewWebhookManagedBy(manager, &libraryv1.Greeting{}).WithValidator(greeting{cluster: cluster}).Complete(),
+		ctrl.NewWebhookManagedBy(manager, &chaosv1.Monkey{}).WithValidator(monkey{}).Complete(),
 	)
 }
 

@@ -2,7 +2,7 @@
 Everything that a component needs. Takes a dict:
   root            the chart's context
   args            optional: more flags for the main program
-  ports           optional: more container ports
+  serves          optional: true for one that serves webhooks
   leaderElection  optional: false for a service whose replicas all work at once
 */}}
 {{- define "common.component" -}}
@@ -12,6 +12,9 @@ Everything that a component needs. Takes a dict:
 {{ include "common.rbac" .root }}
 {{- if $component.elects }}
 {{ include "common.leaderElectionRBAC" .root }}
+{{- end }}
+{{- if .serves }}
+{{ include "common.serving" .root }}
 {{- end }}
 {{ include "common.deployment" $component }}
 {{- end }}

@@ -60,6 +60,9 @@ spec:
             {{- with $values.namespaces }}
             - --namespaces={{ join "," . }}
             {{- end }}
+            {{- if $values.certManager }}
+            - --cert-dir=/certificate
+            {{- end }}
             {{- range concat (.args | default list) ($values.extraArgs | default list) }}
             - {{ quote . }}
             {{- end }}
@@ -70,8 +73,8 @@ spec:
           ports:
             - {name: metrics, containerPort: 8080}
             - {name: health, containerPort: 8081}
-            {{- with .ports }}
-            {{- toYaml . | nindent 12 }}
+            {{- if .serves }}
+            - {name: https, containerPort: 9443}
             {{- end }}
           readinessProbe:
             httpGet: {path: /readyz, port: health}
@@ -87,4 +90,10 @@ spec:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
             capabilities: {drop: [ALL]}
+      {{- if $values.certManager }}
+          volumeMounts:
+            - {name: certificate, mountPath: /certificate, readOnly: true}
+      volumes:
+        - {name: certificate, secret: {secretName: {{ $name }}-serving}}
+      {{- end }}
 {{- end }}

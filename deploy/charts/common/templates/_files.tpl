@@ -3,6 +3,11 @@
 {{- range $path, $_ := .Files.Glob "generated/crds/*.yaml" }}
 {{- $crd := $.Files.Get $path | fromYaml }}
 {{- $_ := merge $crd.metadata (dict "annotations" (dict "helm.sh/resource-policy" "keep")) }}
+{{- if gt (len $crd.spec.versions) 1 }}
+{{- $service := dict "name" (include "common.name" $) "namespace" $.Release.Namespace "path" "/convert" }}
+{{- $_ := set $crd.spec "conversion" (dict "strategy" "Webhook" "webhook" (dict "conversionReviewVersions" (list "v1") "clientConfig" (dict "service" $service))) }}
+{{- $_ := merge $crd.metadata.annotations (include "common.trustAnnotations" $ | fromYaml) }}
+{{- end }}
 ---
 {{ toYaml $crd }}
 {{- end }}

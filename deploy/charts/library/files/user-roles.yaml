@@ -7,7 +7,7 @@ metadata:
     rbac.authorization.k8s.io/aggregate-to-view: "true"
 rules:
   - apiGroups: [library.windlass.dev]
-    resources: [books]
+    resources: [books, loans, greetings]
     verbs: [get, list, watch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -18,5 +18,5 @@ metadata:
     rbac.authorization.k8s.io/aggregate-to-edit: "true"
 rules:
   - apiGroups: [library.windlass.dev]
-    resources: [books]
+    resources: [books, loans, greetings]
     verbs: [create, update, patch, delete, deletecollection]

@@ -1,2 +1,1 @@
-{{- /* common/templates/_component.tpl lists the other keys that this dict takes. */ -}}
-{{ include "common.component" (dict "root" .) }}
+{{ include "common.component" (dict "root" . "serves" true) }}

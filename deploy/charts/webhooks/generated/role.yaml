@@ -25,6 +25,7 @@ rules:
   resourceNames:
   - windlass
   resources:
+  - mutatingwebhookconfigurations
   - validatingwebhookconfigurations
   verbs:
   - list
@@ -54,6 +55,7 @@ rules:
   resources:
   - storageclasses
   verbs:
+  - get
   - list
 ---
 apiVersion: rbac.authorization.k8s.io/v1

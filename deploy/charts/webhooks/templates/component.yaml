@@ -1,1 +1,1 @@
-{{ include "common.component" (dict "root" . "leaderElection" false "ports" (list (dict "name" "https" "containerPort" 9443))) }}
+{{ include "common.component" (dict "root" . "leaderElection" false "serves" true) }}

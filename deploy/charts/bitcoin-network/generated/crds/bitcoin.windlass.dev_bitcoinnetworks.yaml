@@ -116,11 +116,12 @@ spec:
                     x-kubernetes-validations:
                     - message: the interval must be at least 200ms, or the blocks'
                         timestamps would outrun the clock
-                      rule: duration(self.lowerAscii().replace(' ', '')) >= duration('200ms')
-                    - message: give a length of time with its unit, as in 500ms, 10s
-                        or 1h30m
+                      rule: self.matches('[dD]') || duration(self.lowerAscii().replace('
+                        ', '')) >= duration('200ms')
+                    - message: give a length of time with its unit, as in 500ms, 10s,
+                        1h30m or 14d
                       rule: self.lowerAscii().matches('^ *([0-9]{1,5}([.][0-9]+)?
-                        *(ms|s|m|h) *)+$')
+                        *(ms|s|m|h|d) *)+$')
                   node:
                     default: 0
                     description: Node is the node that mines. In a partition, only

@@ -120,9 +120,9 @@ spec:
                           type: string
                           x-kubernetes-validations:
                           - message: give a length of time with its unit, as in 500ms,
-                              10s or 1h30m
+                              10s, 1h30m or 14d
                             rule: self.lowerAscii().matches('^ *([0-9]{1,5}([.][0-9]+)?
-                              *(ms|s|m|h) *)+$')
+                              *(ms|s|m|h|d) *)+$')
                       type: object
                       x-kubernetes-validations:
                       - message: expect needs converged, height, minHeight or confirmations
@@ -318,9 +318,9 @@ spec:
                           type: string
                           x-kubernetes-validations:
                           - message: give a length of time with its unit, as in 500ms,
-                              10s or 1h30m
+                              10s, 1h30m or 14d
                             rule: self.lowerAscii().matches('^ *([0-9]{1,5}([.][0-9]+)?
-                              *(ms|s|m|h) *)+$')
+                              *(ms|s|m|h|d) *)+$')
                       required:
                       - duration
                       type: object

@@ -1,4 +1,4 @@
-package webhooks
+package serving
 
 import (
 	"context"

@@ -33,3 +33,22 @@ webhooks:
         apiVersions: [v1]
         resources: [bitcoinnetworks]
         operations: [CREATE]
+  - name: greetings.library.windlass.dev
+    admissionReviewVersions: [v1]
+    sideEffects: None
+    clientConfig:
+      service: {name: webhooks, path: /validate-library-windlass-dev-v1-greeting}
+    rules:
+      - {apiGroups: [library.windlass.dev], apiVersions: [v1], resources: [greetings], operations: [CREATE]}
+  - name: monkeys.chaos.windlass.dev
+    admissionReviewVersions: [v1]
+    sideEffects: None
+    clientConfig:
+      service: {name: webhooks, path: /validate-chaos-windlass-dev-v1-monkey}
+    rules:
+      - {apiGroups: [chaos.windlass.dev], apiVersions: [v1], resources: [monkeys], operations: [CREATE, UPDATE]}
+    matchConditions:
+      - name: new-or-other-text
+        expression: >-
+          request.operation == 'CREATE' || object.spec.selector != oldObject.spec.selector ||
+          object.spec.?schedule != oldObject.spec.?schedule || object.spec.?timeZone != oldObject.spec.?timeZone

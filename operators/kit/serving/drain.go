@@ -1,43 +1,25 @@
-package webhooks
+package serving
 
 import (
 	"context"
-	"crypto/tls"
-	"flag"
 	"net/http"
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/sync/errgroup"
 	"sigs.k8s.io/controller-runtime/pkg/webhook"
 )
 
 // requestLimit is the longest that the API server can be told to wait for a webhook.
 const requestLimit = 30 * time.Second
 
-type listenOptions struct {
-	host  string
-	port  int
-	drain time.Duration
-}
-
-func (o *listenOptions) register(flags *flag.FlagSet) {
-	flags.StringVar(&o.host, "webhook-host", "", "address to serve admission requests on (default all)")
-	flags.IntVar(&o.port, "webhook-port", webhook.DefaultPort, "port to serve admission requests on")
-	flags.DurationVar(&o.drain, "drain", 5*time.Second, "how long to go on serving after SIGTERM")
-}
-
-func newServer(options listenOptions, certificate func(*tls.ClientHelloInfo) (*tls.Certificate, error)) webhook.Server {
-	return &drainingServer{drain: options.drain, Server: webhook.NewServer(webhook.Options{
-		Host: options.host, Port: options.port,
-		TLSOpts: []func(*tls.Config){func(config *tls.Config) { config.GetCertificate = certificate }},
-	})}
-}
-
 // drainingServer stops late, because requests reach a pod until every node has dropped it from the Service.
 type drainingServer struct {
 	webhook.Server
 	drain    time.Duration
 	draining atomic.Bool
+	// beside runs for as long as the server does.
+	beside []task
 }
 
 func (s *drainingServer) Start(ctx context.Context) error {
@@ -47,7 +29,11 @@ func (s *drainingServer) Start(ctx context.Context) error {
 		s.draining.Store(true)
 		time.AfterFunc(s.drain, stop)
 	})
-	return s.Server.Start(serving)
+	group, serving := errgroup.WithContext(serving)
+	for _, run := range append(s.beside, s.Server.Start) {
+		group.Go(func() error { return run(serving) })
+	}
+	return group.Wait()
 }
 
 // Register lets a request outlive the stop, which cancels the contexts of those in flight. While draining it also ends

@@ -1,0 +1,20 @@
+// Package v1 holds the types of the chaos.windlass.dev API group.
+// +kubebuilder:object:generate=true
+// +groupName=chaos.windlass.dev
+package v1
+
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+)
+
+// GroupVersion identifies this API.
+var GroupVersion = schema.GroupVersion{Group: "chaos.windlass.dev", Version: "v1"}
+
+// AddToScheme registers the group's kinds.
+func AddToScheme(scheme *runtime.Scheme) error {
+	scheme.AddKnownTypes(GroupVersion, &Monkey{}, &MonkeyList{})
+	metav1.AddToGroupVersion(scheme, GroupVersion)
+	return nil
+}

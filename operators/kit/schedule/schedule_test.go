@@ -1,0 +1,36 @@
+package schedule
+
+import (
+	"strings"
+	"testing"
+	"time"
+)
+
+func TestATimeComesOnceWhenTheClocksGoBack(t *testing.T) {
+	first := time.Date(2030, 11, 3, 5, 30, 0, 0, time.UTC)
+	for text, want := range map[string]time.Duration{"30 1 * * *": 25 * time.Hour, "30 * * * *": time.Hour} {
+		if schedule, err := Parse(text, "America/New_York"); err != nil || schedule.Next(first).Sub(first) != want {
+			t.Errorf("%s: want the next in %s (%v)", text, want, err)
+		}
+	}
+}
+
+func TestParse(t *testing.T) {
+	wednesday := time.Date(2030, 1, 2, 12, 0, 0, 0, time.UTC)
+	for _, test := range [][3]string{
+		{"*/15 * * * *", "", "Wed 12:15"}, {" 0\t9  * * MON-fri\r\n", "", "Thu 09:00"}, {"@Daily", "", "Thu 00:00"},
+		{"0 9 * * 7", "", "Sun 09:00"}, {"0 9 * * 7-7", "", "Sun 09:00"}, {"0 9 * * 6-7", "", "Sat 09:00"}, {"0 9 * * *", "America/New_York", "Wed 14:00"}, {"0 0 29 2 *", "", "Sun 00:00"},
+		{"0 0 9 * * *", "", "exactly 5 fields"}, {"61 * * * *", "", "above maximum"}, {"@every 1s", "", "five fields"}, {"0 0 30 2 *", "", "never comes"},
+		{"TZ=UTC", "", "exactly 5 fields"}, {"", "", "empty"}, {"* * * * *", "Mars/Olympus", "no time zone"}, {"* * * * *", "Local", "no time zone"},
+	} {
+		var got string
+		if schedule, err := Parse(test[0], test[1]); err != nil {
+			got = err.Error()
+		} else {
+			got = schedule.Next(wednesday).UTC().Format("Mon 15:04")
+		}
+		if !strings.Contains(got, test[2]) {
+			t.Errorf("%q: got %s", test, got)
+		}
+	}
+}
