@@ -1,6 +1,7 @@
 package library_test
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -11,6 +12,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/client-go/tools/cache"
+	toolswatch "k8s.io/client-go/tools/watch"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	libraryv1 "windlass.dev/apis/library/v1"
@@ -43,7 +46,14 @@ func TestNoCopyIsLentTwiceAndNobodyIsPassedOver(t *testing.T) {
 	book := createBook(t, cluster.Namespace(t), "book", "", copies)
 	// Two operators at once are worse than any restart.
 	operator, rival := run(t, book.Namespace), run(t, book.Namespace)
-	changes, err := cluster.Watch(t.Context(), &libraryv1.LoanList{}, client.InNamespace(book.Namespace))
+	// The API server ends a watch that falls behind in a burst.
+	var none libraryv1.LoanList
+	testenv.Must(t, cluster.List(t.Context(), &none, client.InNamespace(book.Namespace)))
+	changes, err := toolswatch.NewRetryWatcherWithContext(t.Context(), none.ResourceVersion, &cache.ListWatch{
+		WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
+			return cluster.Watch(ctx, &libraryv1.LoanList{}, &client.ListOptions{Namespace: book.Namespace, Raw: &options})
+		},
+	})
 	testenv.Must(t, err)
 	defer changes.Stop()
 	var creating sync.WaitGroup

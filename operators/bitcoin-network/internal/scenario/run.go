@@ -74,8 +74,8 @@ func (r *run) steps(ctx context.Context) error {
 				Name: r.scenario.Spec.Steps[number].Name, Action: actions[number].name, StartedAt: metav1.NowMicro(),
 			})
 		}
-		// The last step's end is stored before this one has any effect. A pay step does that with its transaction.
-		if r.scenario.Spec.Steps[number].Pay == nil {
+		// The last step's end is stored before this one has any effect. In a row of payments, the next one's record does that.
+		if steps := r.scenario.Spec.Steps; number == 0 || steps[number].Pay == nil || steps[number-1].Pay == nil {
 			if err := r.save(ctx); err != nil {
 				return err
 			}
