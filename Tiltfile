@@ -35,6 +35,14 @@ for component, sources in COMPONENTS.items():
     k8s_resource(component, labels=['components'])
 
 local_resource(
+    'dev-s3',
+    cmd=['tools/dev-s3'],
+    deps=['deploy/dev-s3.yaml'],
+    allow_parallel=True,
+    labels=['components'],
+)
+
+local_resource(
     'generate',
     cmd=['tools/generate'],
     deps=['apis'],

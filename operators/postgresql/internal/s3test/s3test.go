@@ -35,7 +35,8 @@ type Server struct {
 	exited               chan struct{}
 }
 
-// Start runs weed, from PATH, on loopback. It returns once the bucket takes writes.
+// Start runs weed, from PATH, on loopback. It holds writes back until it has run for 15 s, which no
+// flag changes, so start it early.
 func Start() (*Server, error) {
 	// The path is short enough to hold a socket.
 	directory, err := os.MkdirTemp("/tmp", "s3")
@@ -98,8 +99,7 @@ func (s *Server) launch() error {
 		}
 	}
 	s.Address = fmt.Sprintf("127.0.0.1:%d", s.ports["s3.port"])
-	// A new master waits 15 s before it makes a second volume, and writes wait with it.
-	command.Env = []string{"HOME=" + s.directory, "WEED_MASTER_VOLUME_GROWTH_COPY_1=1"}
+	command.Env = []string{"HOME=" + s.directory}
 	command.Dir, command.Stdout, command.Stderr = s.directory, log, log
 	if err := command.Start(); err != nil {
 		return fmt.Errorf(`%w; run make test, or eval "$(make -s env)" first`, err)
@@ -112,7 +112,7 @@ func (s *Server) launch() error {
 	return nil
 }
 
-// prepare makes the bucket, which is a folder of the filer, and the volume that will hold its objects.
+// prepare makes the bucket, which is a folder of the filer, and the volumes that will hold its objects.
 func (s *Server) prepare() error {
 	client := &http.Client{Timeout: 10 * time.Second, Transport: &http.Transport{DisableKeepAlives: true}}
 	deadline := time.After(90 * time.Second)
