@@ -19,7 +19,8 @@ cluster_kubeconfig=$cache/$cluster.kubeconfig
 system_namespace=windlass-system
 
 # One set of Go flags everywhere, so that one build cache serves images, tests and linters.
-export CGO_ENABLED=0 GOFLAGS='-buildvcs=false -trimpath'
+# The tag leaves out the parts of Google's storage client that only its gRPC transport needs.
+export CGO_ENABLED=0 GOFLAGS='-buildvcs=false -trimpath -tags=disable_grpc_modules'
 export PATH=$cache/bin:$PATH
 
 say() { echo "==> $*" >&2; }

@@ -14,7 +14,7 @@ var GroupVersion = schema.GroupVersion{Group: "database.windlass.dev", Version: 
 
 // AddToScheme registers the group's kinds.
 func AddToScheme(scheme *runtime.Scheme) error {
-	scheme.AddKnownTypes(GroupVersion, &Postgresql{}, &PostgresqlList{})
+	scheme.AddKnownTypes(GroupVersion, &Postgresql{}, &PostgresqlList{}, &Backup{}, &BackupList{}, &RestoreDrill{}, &RestoreDrillList{})
 	metav1.AddToGroupVersion(scheme, GroupVersion)
 	return nil
 }

@@ -53,7 +53,8 @@ type PostgresqlList struct {
 // +kubebuilder:validation:XValidation:rule="!has(self.password) || !has(self.passwordSecret)",message="give password or passwordSecret, not both"
 type PostgresqlSpec struct {
 	// defaultUser is the role that applications log in as. It owns a database of the same name, and is no
-	// superuser unless it is "postgres". Any characters work, up to 63 bytes. It cannot change. Default: "app".
+	// superuser unless it is "postgres". Any characters work, up to 63 bytes. It cannot change.
+	// Default: that of the server that is restored, or else "app".
 	// +optional
 	DefaultUser RoleName `json:"defaultUser,omitempty"`
 
@@ -120,6 +121,15 @@ type PostgresqlSpec struct {
 	// affinity is set on each pod. Pods also spread over nodes and zones, as far as it lets them.
 	// +optional
 	Affinity *corev1.Affinity `json:"affinity,omitempty"`
+
+	// restore fills a new server from a bucket, or from a live server. It never replaces data that the volumes have.
+	// +optional
+	Restore *Restore `json:"restore,omitempty"`
+
+	// stopArchiving ends the WAL archiving that the first Backup started, and frees the server for another destination.
+	// No backup is taken while it is set.
+	// +optional
+	StopArchiving bool `json:"stopArchiving,omitempty"`
 
 	// deletionPolicy says what deleting this resource does to the volumes. Retain keeps them, so that applying it
 	// again brings the data back. Delete removes them.

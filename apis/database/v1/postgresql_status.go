@@ -13,7 +13,7 @@ type PostgresqlStatus struct {
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
 
 	// conditions hold Ready, and Reconciling or Stalled while it is false. Synchronous says whether commits
-	// wait for standbys.
+	// wait for standbys, and Archiving whether WAL reaches the bucket.
 	// +optional
 	// +listType=map
 	// +listMapKey=type
@@ -60,6 +60,14 @@ type PostgresqlStatus struct {
 	// selector matches the server's pods.
 	// +optional
 	Selector string `json:"selector,omitempty"`
+
+	// archive says where the WAL goes, once a Backup has started archiving.
+	// +optional
+	Archive *ArchiveStatus `json:"archive,omitempty"`
+
+	// restore says where the data came from.
+	// +optional
+	Restore *RestoreStatus `json:"restore,omitempty"`
 
 	// instances describes each instance.
 	// +optional

@@ -26,17 +26,13 @@ const index = "namedSecret"
 // Read returns the values of keys in a Secret, in order. A missing Secret or an empty key is an outcome.Stall.
 // A final line end is dropped, since echo and editors add one that nobody means to be part of a credential.
 func Read(ctx context.Context, uncached client.Reader, namespace, name string, keys ...string) ([]string, error) {
-	var secret corev1.Secret
-	err := uncached.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, &secret)
-	if apierrors.IsNotFound(err) {
-		return nil, outcome.Stall("SecretMissing", "Secret %s does not exist; create it with %s", name, strings.Join(keys, " and "))
-	}
+	data, err := ReadAll(ctx, uncached, namespace, name, strings.Join(keys, " and "))
 	if err != nil {
-		return nil, fmt.Errorf("reading Secret %s: %w", name, err)
+		return nil, err
 	}
 	var values, missing []string
 	for _, key := range keys {
-		value := strings.TrimSuffix(strings.TrimSuffix(string(secret.Data[key]), "\n"), "\r")
+		value := strings.TrimSuffix(strings.TrimSuffix(string(data[key]), "\n"), "\r")
 		if value == "" {
 			missing = append(missing, key)
 		}
@@ -48,12 +44,23 @@ func Read(ctx context.Context, uncached client.Reader, namespace, name string, k
 	return values, nil
 }
 
-// Watch returns a source that wakes each object of a kind when the Secret that it names changes.
-// named returns "" for an object that names none.
-func Watch[O client.Object](ctx context.Context, rt *startup.Runtime, kind O, list client.ObjectList, named func(O) string) (source.Source, error) {
+// ReadAll returns a Secret's data. If it is missing, the outcome.Stall says what it should hold.
+func ReadAll(ctx context.Context, uncached client.Reader, namespace, name, content string) (map[string][]byte, error) {
+	var secret corev1.Secret
+	err := uncached.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, &secret)
+	if apierrors.IsNotFound(err) {
+		return nil, outcome.Stall("SecretMissing", "Secret %s does not exist; create it with %s", name, content)
+	} else if err != nil {
+		return nil, fmt.Errorf("reading Secret %s: %w", name, err)
+	}
+	return secret.Data, nil
+}
+
+// Watch returns a source that wakes each object of a kind when a Secret that it names changes.
+func Watch[O client.Object](ctx context.Context, rt *startup.Runtime, kind O, list client.ObjectList, named func(O) []string) (source.Source, error) {
 	err := rt.GetFieldIndexer().IndexField(ctx, kind, index, func(object client.Object) []string {
 		typed, _ := object.(O)
-		return []string{named(typed)}
+		return named(typed)
 	})
 	if err != nil {
 		return nil, err

@@ -54,7 +54,7 @@ func TestRead(t *testing.T) {
 // A ConfigMap stands in for a resource whose spec names a Secret.
 func TestWatchWakesTheObjectThatNamesASecret(t *testing.T) {
 	namespace := cluster.Namespace(t)
-	named := func(user *corev1.ConfigMap) string { return user.Data["secret"] }
+	named := func(user *corev1.ConfigMap) []string { return []string{user.Data["secret"]} }
 	var seen sync.Map
 	setup := func(ctx context.Context, rt *startup.Runtime) error {
 		secrets, err := secretref.Watch(ctx, rt, &corev1.ConfigMap{}, &corev1.ConfigMapList{}, named)

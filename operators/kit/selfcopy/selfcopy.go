@@ -8,18 +8,25 @@ import (
 	"path/filepath"
 )
 
-// Into copies the running program into a directory, under its own name.
-func Into(directory string) error {
+// Into copies the running program, and the named ones beside it, into a directory.
+func Into(directory string, siblings ...string) error {
 	self, err := os.Executable()
 	if err != nil {
 		return err
 	}
-	source, err := os.Open(self)
+	for _, name := range append(siblings, filepath.Base(self)) {
+		err = errors.Join(err, copyProgram(filepath.Join(filepath.Dir(self), name), directory))
+	}
+	return err
+}
+
+func copyProgram(path, directory string) error {
+	source, err := os.Open(path)
 	if err != nil {
 		return err
 	}
 	defer source.Close()
-	target, err := os.OpenFile(filepath.Join(directory, filepath.Base(self)), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o755)
+	target, err := os.OpenFile(filepath.Join(directory, filepath.Base(path)), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o755)
 	if err != nil {
 		return err
 	}

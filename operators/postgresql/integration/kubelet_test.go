@@ -229,6 +229,14 @@ func (p *pod) signalPostmaster(signal syscall.Signal) error {
 	return syscall.Kill(pid, signal)
 }
 
+func (p *pod) signalArchiver(signal syscall.Signal) {
+	for _, pid := range p.family() {
+		if name, _ := exec.Command("ps", "-o", "comm=", "-p", strconv.Itoa(pid)).Output(); strings.Contains(string(name), "postgresql-arch") {
+			_ = syscall.Kill(pid, signal) // The test fails if it has no effect.
+		}
+	}
+}
+
 // with acts on the current pod of a name.
 func (k *kubelet) with(name string, act func(*pod)) {
 	k.t.Helper()

@@ -2,6 +2,7 @@
 package integration
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -10,10 +11,12 @@ import (
 
 	databasev1 "windlass.dev/apis/database/v1"
 	"windlass.dev/operators/kit/testenv"
+	"windlass.dev/operators/postgresql/internal/s3test"
 )
 
 var (
 	cluster *testenv.Cluster
+	store   *s3test.Server
 	// agentProgram is outside the test's own directory, which PostgreSQL's user may be unable to read.
 	agentProgram string
 )
@@ -32,7 +35,7 @@ func run(m *testing.M) (err error) {
 	}
 	defer os.RemoveAll(directory)
 	agentProgram = filepath.Join(directory, "postgresql-agent")
-	if output, err := exec.Command("go", "build", "-o", agentProgram, "../cmd/postgresql-agent").CombinedOutput(); err != nil {
+	if output, err := exec.Command("go", "build", "-ldflags=-s", "-o", directory, "../cmd/postgresql-agent", "../cmd/postgresql-archiver").CombinedOutput(); err != nil {
 		return fmt.Errorf("building the agent: %w\n%s", err, output)
 	}
 	if err := os.Chmod(directory, 0o755); err != nil {
@@ -41,6 +44,10 @@ func run(m *testing.M) (err error) {
 	if cluster, err = testenv.Start([]string{"postgresql"}, databasev1.AddToScheme); err != nil {
 		return err
 	}
+	if store, err = s3test.Start(); err != nil {
+		return errors.Join(err, cluster.Environment.Stop())
+	}
+	defer store.Stop()
 	m.Run()
 	return cluster.Environment.Stop()
 }

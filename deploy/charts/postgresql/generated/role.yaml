@@ -43,18 +43,31 @@ rules:
 - apiGroups:
   - database.windlass.dev
   resources:
-  - postgresqls
+  - backups
+  - restoredrills
   verbs:
   - get
   - list
-  - patch
   - watch
 - apiGroups:
   - database.windlass.dev
   resources:
+  - backups/status
   - postgresqls/status
+  - restoredrills/status
   verbs:
   - update
+- apiGroups:
+  - database.windlass.dev
+  resources:
+  - postgresqls
+  verbs:
+  - create
+  - delete
+  - get
+  - list
+  - patch
+  - watch
 - apiGroups:
   - discovery.k8s.io
   resources:

@@ -88,7 +88,7 @@ func setUp(ctx context.Context, rt *startup.Runtime, settings Settings, owned []
 		return err
 	}
 	namedSecrets, err := secretref.Watch(ctx, rt, &bitcoinv1.BitcoinNetwork{}, &bitcoinv1.BitcoinNetworkList{},
-		func(network *bitcoinv1.BitcoinNetwork) string { return network.Spec.Secret })
+		func(network *bitcoinv1.BitcoinNetwork) []string { return []string{network.Spec.Secret} })
 	if err != nil {
 		return err
 	}

@@ -1,4 +1,4 @@
-// Command postgresql-agent is PID 1 of a database pod. "install DIR" copies it into the pod; "run" runs the instance.
+// Command postgresql-agent is PID 1 of a database pod. "install DIR" copies it and the archiver into the pod; "run" runs the instance.
 package main
 
 import (
@@ -13,6 +13,7 @@ import (
 	"windlass.dev/operators/kit/selfcopy"
 	"windlass.dev/operators/postgresql/internal/agent"
 	"windlass.dev/operators/postgresql/internal/contract"
+	"windlass.dev/operators/postgresql/internal/walcall"
 )
 
 func main() {
@@ -20,7 +21,9 @@ func main() {
 	err := errors.New("usage: postgresql-agent install DIR | run FLAGS")
 	switch args := os.Args[1:]; {
 	case len(args) == 2 && args[0] == "install":
-		err = selfcopy.Into(args[1])
+		err = selfcopy.Into(args[1], contract.ArchiverProgram)
+	case len(args) == 4 && args[0] == walcall.Subcommand:
+		os.Exit(walcall.Ask(args[1], args[2], args[3]))
 	case len(args) > 0 && args[0] == "run":
 		err = run(args[1:])
 	}

@@ -11,7 +11,7 @@ import (
 	"windlass.dev/operators/postgresql/internal/protocol"
 )
 
-// These add up to less than a pod's grace period.
+// With lastArchiveLimit, these add up to less than a pod's grace period.
 const (
 	checkpointLimit = 8 * time.Second
 	stopLimit       = 15 * time.Second
@@ -32,7 +32,7 @@ func (a *agent) perform(lifetime context.Context, w protocol.World, action proto
 	case protocol.Swap:
 		err = a.api.swap(lifetime, action.Base, action.Record, a.inbox)
 	case protocol.Initialize:
-		err = a.volume.initialize(ctx)
+		err = a.initialize(ctx)
 	case protocol.Discard:
 		err = a.volume.discard()
 	case protocol.Clone:
@@ -62,6 +62,9 @@ func (a *agent) perform(lifetime context.Context, w protocol.World, action proto
 	case protocol.Publish:
 		err = a.api.publish(lifetime, w.Stored)
 	case protocol.Stop:
+		if w.Leaving {
+			a.archiving.finish()
+		}
 		a.stop(ctx, w.Server)
 	case protocol.Kill:
 		a.server.Kill()

@@ -50,6 +50,9 @@ type agent struct {
 	demotion demotion
 	retries  retries
 	chores   chores
+
+	archiving archiving
+	restoring restoring
 }
 
 // Run runs the instance until leaving is done and the server has stopped.
@@ -67,6 +70,7 @@ func Run(leaving context.Context, o Options) error {
 	}
 	a.server.OnExit = a.inbox.wake
 	defer a.server.Kill()
+	defer a.archiving.stop()
 	a.monitor = newMonitor(a.server, a.inbox)
 	a.outbox = newOutbox(a.monitor)
 	if err := serveHealth(ctx, o, a.outbox); err != nil {
@@ -99,12 +103,13 @@ func (a *agent) loop(ctx context.Context) {
 		}
 		w := a.world(ctx)
 		action := a.machine.Step(w)
+		a.tendArchiver(ctx, w)
 		a.announce(w, action)
 		switch {
 		case action.Kind == protocol.Exit:
 			a.linger(ctx, w)
 			return
-		case action.Kind == protocol.Wait || a.retries.tooSoon(action.Kind, w.Now):
+		case action.Kind == protocol.Wait || a.retries.tooSoon(action.Kind, w.Now) || action.Kind == protocol.Initialize && a.restoring.holdsBack():
 			a.admitReaders(ctx, w)
 			a.doChores(ctx, w)
 			a.inbox.sleep()
@@ -121,6 +126,7 @@ func (a *agent) world(ctx context.Context) protocol.World {
 	w := a.inbox.world()
 	w.Self, w.Stored = protocol.Member{Instance: a.Instance, Volume: a.volume.ID}, a.volume.Record
 	w.SystemID, w.Data, w.Leaving = a.volume.systemID, a.volume.data(), a.leaving()
+	w.Origin, w.Founder = a.volume.Origin, a.restoring.founder()
 	if w.Data == protocol.Writable {
 		a.demotion = demotion{recent: true}
 	}
@@ -153,6 +159,7 @@ func (a *agent) announce(w protocol.World, action protocol.Action) {
 	a.outbox.put(contract.Status{
 		Report: a.machine.Report(w), Serving: serving && !w.Leaving, Activity: activity(action), Failure: a.retries.failure,
 		Settings: a.chores.applied, Refusal: a.chores.refusal, PendingRestart: a.chores.pendingRestart, Slots: a.chores.slots,
+		Archive: a.archiving.latest(), Restore: a.restoring.report,
 	})
 }
 

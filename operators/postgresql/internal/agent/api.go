@@ -60,6 +60,7 @@ func (a *api) watch(ctx context.Context, inbox *inbox) {
 	go watchOne(ctx, a, "secrets", a.Server.Agent(), func(object *corev1.Secret) (err error) {
 		latest := &secret{
 			settings: object.Data[contract.SettingsKey], authority: object.Data[contract.AuthorityKey],
+			archiving: object.Data[contract.ArchivingKey], restore: object.Data[contract.RestoreKey],
 			identity: pki.Pair{Cert: object.Data[corev1.TLSCertKey], Key: object.Data[corev1.TLSPrivateKeyKey]},
 		}
 		if latest.tls, err = contract.MutualTLS(latest.authority, latest.identity, a.Server.ReadWrite()); err == nil {

@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -11,6 +12,7 @@ import (
 
 	databasev1 "windlass.dev/apis/database/v1"
 	"windlass.dev/operators/postgresql/internal/contract"
+	"windlass.dev/operators/postgresql/internal/postgres"
 	"windlass.dev/operators/postgresql/internal/protocol"
 )
 
@@ -28,8 +30,10 @@ type chores struct {
 	// hadData says that the parameters were checked against data.
 	hadData bool
 	dueAt   time.Duration
-	// involved are the instances that have a slot here.
+	// involved are the instances that have a slot here, the archive included.
 	involved []int
+	// holdsForArchive says that a primary has the archive's slot.
+	holdsForArchive bool
 
 	applied, refusal string
 	pendingRestart   bool
@@ -49,6 +53,14 @@ func (a *agent) takeUpSettings(ctx context.Context) bool {
 		slog.Warn("Ignoring unreadable settings", "error", err)
 		a.inbox.secret.CompareAndSwap(latest, c.secret)
 		return c.secret != nil
+	}
+	a.restoring.takeUp(latest.restore)
+	if a.takeUpArchiving(latest.archiving) {
+		c.reloaded, c.dueAt = false, 0
+	}
+	if previous := c.secret; previous != nil && hasData == c.hadData && bytes.Equal(previous.settings, latest.settings) && bytes.Equal(previous.identity.Cert, latest.identity.Cert) {
+		c.secret = latest
+		return true
 	}
 	c.secret, c.settings, c.hadData, c.reloaded, c.dueAt, c.refusal = latest, settings, hasData, false, 0, ""
 	a.server.SetCredentials(latest.authority, latest.identity)
@@ -97,9 +109,9 @@ func (a *agent) doChores(ctx context.Context, w protocol.World) {
 // tendPrimary keeps what standbys and applications need in order to connect.
 func (a *agent) tendPrimary(ctx context.Context, w protocol.World) error {
 	c := &a.chores
-	slots, slotsErr := a.server.KeepSlots(ctx, a.otherInstances(w.Stored), nil)
+	slots, slotsErr := a.keepSlots(ctx, w, map[int]protocol.LSN{postgres.ArchiveSlot: a.archiving.latest().End})
 	oldest, walErr := a.server.WAL().Oldest()
-	c.slots, c.oldestLSN = slots, oldest
+	c.slots, c.oldestLSN, c.holdsForArchive = slots, oldest, slotsErr == nil && a.archiving.order != nil
 	return errors.Join(slotsErr, walErr, a.server.EnsureRoles(ctx, c.settings.User, c.settings.Verifier))
 }
 
@@ -109,13 +121,21 @@ func (a *agent) tendStandby(ctx context.Context, w protocol.World) error {
 	advanceTo := map[int]protocol.LSN{}
 	if leader, ok := w.Leader(); ok {
 		maps.Copy(advanceTo, a.inbox.peer(leader.Member.Instance).slots)
-		advanceTo[leader.Member.Instance] = w.Server.LSN
+		advanceTo[leader.Member.Instance], advanceTo[postgres.ArchiveSlot] = w.Server.LSN, a.inbox.peer(leader.Member.Instance).archived
 	}
-	_, err := a.server.KeepSlots(ctx, a.otherInstances(w.Stored), advanceTo)
+	_, err := a.keepSlots(ctx, w, advanceTo)
 	return err
 }
 
+func (a *agent) keepSlots(ctx context.Context, w protocol.World, advanceTo map[int]protocol.LSN) (map[int]protocol.LSN, error) {
+	slots, err := a.server.KeepSlots(ctx, a.otherInstances(w.Stored), advanceTo)
+	return slots, errors.Join(err, a.server.HoldForArchive(ctx, advanceTo[postgres.ArchiveSlot]))
+}
+
 func (a *agent) otherInstances(record protocol.Record) (instances []int) {
+	if a.archiving.order != nil {
+		instances = append(instances, postgres.ArchiveSlot)
+	}
 	for instance := 1; instance <= databasev1.MaxInstances; instance++ {
 		if instance != a.Instance && record.Involves(instance) {
 			instances = append(instances, instance)

@@ -38,14 +38,16 @@ type inbox struct {
 // secret is the content of the agents' Secret.
 type secret struct {
 	settings, authority []byte
+	archiving, restore  []byte
 	identity            pki.Pair
 	tls                 *tls.Config
 }
 
 type peer struct {
 	protocol.Peer
-	slots   map[int]protocol.LSN
-	serving bool
+	slots    map[int]protocol.LSN
+	serving  bool
+	archived protocol.LSN
 }
 
 func newInbox(ctx context.Context) *inbox {
@@ -110,7 +112,9 @@ func (i *inbox) hear(instance int, status contract.Status) {
 	now := i.now()
 	i.mu.Lock()
 	defer i.mu.Unlock()
-	i.peers[instance] = peer{Peer: protocol.Peer{Instance: instance, Report: status.Report, Heard: now}, slots: status.Slots, serving: status.Serving}
+	i.peers[instance] = peer{
+		Peer: protocol.Peer{Instance: instance, Report: status.Report, Heard: now}, slots: status.Slots, serving: status.Serving, archived: status.Archive.End,
+	}
 	i.wake()
 }
 

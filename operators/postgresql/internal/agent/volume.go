@@ -30,6 +30,8 @@ type volumeState struct {
 	Record  protocol.Record `json:"record"`
 	// Unclaimed is set from initdb until a record names the data.
 	Unclaimed bool `json:"unclaimed,omitempty"`
+	// Origin is set if the unclaimed data was restored.
+	Origin protocol.Origin `json:"origin,omitzero"`
 	// Rewinding is set while the data is unusable.
 	Rewinding bool `json:"rewinding,omitempty"`
 	// Damaged data is kept for a person to look at, and has no vote.
@@ -132,13 +134,6 @@ func (v *volume) data() protocol.Data {
 
 func (v *volume) store(record protocol.Record) error {
 	return v.update(func(s *volumeState) { s.Record, s.Unclaimed = record, false })
-}
-
-func (v *volume) initialize(ctx context.Context) error {
-	if err := v.update(func(s *volumeState) { s.Unclaimed = true }); err != nil {
-		return err
-	}
-	return v.server.Initialize(ctx)
 }
 
 // disown gives up the copy's identity, and with it the vote. It deletes nothing.

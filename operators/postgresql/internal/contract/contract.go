@@ -8,6 +8,7 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
+	"math/bits"
 	"strconv"
 	"strings"
 
@@ -71,6 +72,9 @@ type Status struct {
 	PendingRestart bool   `json:"pendingRestart,omitempty"`
 	// Slots is the oldest WAL that a primary keeps for each instance.
 	Slots map[int]protocol.LSN `json:"slots,omitempty"`
+	// Archive is set on a primary that archives, and Restore on an instance that is to restore.
+	Archive ArchiveReport `json:"archive,omitzero"`
+	Restore RestoreReport `json:"restore,omitzero"`
 }
 
 // Address is where an instance listens. Agents publish their own, so they find each other with the operator down.
@@ -110,9 +114,15 @@ func ReadState(configMap *corev1.ConfigMap) (State, error) {
 }
 
 // Encode returns the JSON of one of this package's values, none of which can fail to encode.
-func Encode[T protocol.Record | Address | Settings | Status](value T) []byte {
+func Encode[T protocol.Record | Address | Settings | Status | Archiving | Restore | RestoreOrder](value T) []byte {
 	encoded, _ := json.Marshal(value)
 	return encoded
+}
+
+// Rounded keeps a figure's five leading bits, so that a report of it changes only when it has moved by some percent.
+func Rounded(figure int64) int64 {
+	drop := max(bits.Len64(uint64(figure))-5, 0)
+	return figure >> drop << drop
 }
 
 // MutualTLS trusts the holders of a certificate from one server's authority, as a client and as a server.

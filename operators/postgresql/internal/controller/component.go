@@ -22,12 +22,14 @@ import (
 	"windlass.dev/operators/kit/reach"
 	"windlass.dev/operators/kit/secretref"
 	"windlass.dev/operators/kit/startup"
+	"windlass.dev/operators/postgresql/internal/drill"
 	"windlass.dev/operators/postgresql/internal/inspect"
 )
 
 // The operator can grant an agent only rights that it holds itself, hence update on EndpointSlices and patch on pods.
 // +kubebuilder:rbac:groups=database.windlass.dev,resources=postgresqls,verbs=get;list;watch;patch
-// +kubebuilder:rbac:groups=database.windlass.dev,resources=postgresqls/status,verbs=update
+// +kubebuilder:rbac:groups=database.windlass.dev,resources=postgresqls/status;backups/status,verbs=update
+// +kubebuilder:rbac:groups=database.windlass.dev,resources=backups,verbs=get;list;watch
 // +kubebuilder:rbac:groups="",resources=pods;persistentvolumeclaims;services,verbs=get;list;watch;create;patch;delete
 // +kubebuilder:rbac:groups="",resources=configmaps,verbs=get;list;watch;create;update;patch;delete
 // +kubebuilder:rbac:groups="",resources=secrets;serviceaccounts,verbs=get;list;watch;create;patch
@@ -65,18 +67,39 @@ func setUp(ctx context.Context, rt *startup.Runtime, images Images, kinds []clie
 		Writer: children.NewWriter(rt, kind), images: images, events: rt.GetEventRecorder(rt.Name),
 		probes: inspect.NewProbes(reach.New(rt.GetConfig(), rt.Options.PortForward)),
 	}
-	passwords, err := secretref.Watch(ctx, rt, &databasev1.Postgresql{}, &databasev1.PostgresqlList{},
-		func(pg *databasev1.Postgresql) string { return pg.Spec.PasswordSecret })
+	secrets, err := secretref.Watch(ctx, rt, &databasev1.Postgresql{}, &databasev1.PostgresqlList{}, namedSecrets)
+	if err != nil {
+		return err
+	}
+	err = rt.GetFieldIndexer().IndexField(ctx, &databasev1.Backup{}, serverIndex, func(backup client.Object) []string {
+		return []string{backedUpServer(ctx, backup)[0].Name}
+	})
 	if err != nil {
 		return err
 	}
 	builder := ctrl.NewControllerManagedBy(rt).WithOptions(startup.ControllerOptions()).For(&databasev1.Postgresql{}).
-		WatchesRawSource(passwords).WatchesRawSource(r.probes)
+		Watches(&databasev1.Backup{}, handler.EnqueueRequestsFromMapFunc(backedUpServer)).WatchesRawSource(secrets).WatchesRawSource(r.probes)
 	for _, child := range kinds {
 		// By label, because volume claims and the state outlive their Postgresql and so have no owner.
 		builder = builder.Watches(child, handler.EnqueueRequestsFromMapFunc(labelledServer))
 	}
-	return builder.Complete(r)
+	return errors.Join(builder.Complete(r), drill.Setup(rt))
+}
+
+func namedSecrets(pg *databasev1.Postgresql) []string {
+	names := []string{pg.Spec.PasswordSecret}
+	if pg.Spec.Restore != nil {
+		names = append(names, pg.Spec.Restore.Secrets()...)
+	}
+	if pg.Status.Archive != nil {
+		names = append(names, pg.Status.Archive.Secrets()...)
+	}
+	return names
+}
+
+func backedUpServer(_ context.Context, object client.Object) []ctrl.Request {
+	backup, _ := object.(*databasev1.Backup)
+	return []ctrl.Request{{NamespacedName: client.ObjectKey{Namespace: backup.Namespace, Name: string(backup.Spec.Postgresql)}}}
 }
 
 func labelledServer(_ context.Context, child client.Object) []ctrl.Request {

@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"errors"
+	"maps"
 	"net"
 	"net/url"
 	"strconv"
@@ -25,27 +26,25 @@ import (
 
 const maxPasswordBytes = 4000
 
-// ensureCredentials keeps the server's authority, the applications' Secret and the agents' Secret.
+// ensureCredentials keeps the applications' Secret and the agents' Secret.
 // While the password cannot be had, the old one stays and everything else carries on.
 func (r *reconciler) ensureCredentials(ctx context.Context, s *server) error {
-	authority, err := r.Authority(ctx, s.Postgresql, s.Names().Authority())
-	if err != nil {
-		return err
+	if s.authority.Cert == nil {
+		return nil
 	}
-	s.authority = authority
 	password, err := r.ensureAppSecret(ctx, s)
 	return errors.Join(err, r.ensureAgentSecret(ctx, s, password))
 }
 
 func (r *reconciler) ensureAppSecret(ctx context.Context, s *server) (password string, err error) {
 	var live corev1.Secret
-	if _, err := r.Find(ctx, s.Postgresql, s.Names().App(), &live); err != nil {
+	if _, err := r.Find(ctx, s.Postgresql, s.Names().App(), &live); err != nil || s.user() == "" {
 		return "", err
 	}
 	if password, err = r.choosePassword(ctx, s, string(live.Data["password"])); err != nil {
 		return "", err
 	}
-	user, host := s.Spec.User(), s.Names().ReadWrite()+"."+s.Namespace+".svc"
+	user, host := s.user(), s.Names().ReadWrite()+"."+s.Namespace+".svc"
 	secret := corev1ac.Secret(s.Names().App(), s.Namespace).WithData(map[string][]byte{
 		"uri": []byte(connectionURI(user, password, host)), "username": []byte(user), "password": []byte(password), "dbname": []byte(user),
 		"host": []byte(host), "port": []byte(strconv.Itoa(contract.PostgresPort)), contract.AuthorityKey: s.authority.Cert,
@@ -91,7 +90,7 @@ func (r *reconciler) ensureAgentSecret(ctx context.Context, s *server, password 
 	var previous contract.Settings
 	_ = json.Unmarshal(live.Data[contract.SettingsKey], &previous) // Without it, a new verifier is made.
 	settings := contract.Settings{
-		User: s.Spec.User(), Verifier: previous.Verifier, Parameters: map[string]string{}, VolumeBytes: s.Spec.Storage.Size.Value(),
+		User: s.user(), Verifier: previous.Verifier, Parameters: map[string]string{}, VolumeBytes: s.Spec.Storage.Size.Value(),
 	}
 	for name, value := range s.Spec.Parameters {
 		settings.Parameters[name] = string(value)
@@ -105,10 +104,16 @@ func (r *reconciler) ensureAgentSecret(ctx context.Context, s *server, password 
 	}
 	encoded := contract.Encode(settings)
 	s.settings, s.login = contract.Digest(encoded), contract.Digest([]byte(settings.Verifier))
-	return children.Apply(ctx, r.Writer, s.Postgresql, corev1ac.Secret(s.Names().Agent(), s.Namespace).WithData(map[string][]byte{
+	restore, restoreErr := r.planRestore(ctx, s, live.Data[contract.RestoreKey])
+	data := map[string][]byte{
 		contract.SettingsKey: encoded, contract.AuthorityKey: s.authority.Cert,
 		corev1.TLSCertKey: identity.Cert, corev1.TLSPrivateKeyKey: identity.Key,
-	}), corev1ac.ExtractSecret)
+		contract.RestoreKey: restore, contract.ArchivingKey: r.planArchiving(ctx, s, live.Data[contract.ArchivingKey]),
+	}
+	maps.DeleteFunc(data, func(_ string, value []byte) bool { return value == nil })
+	err = children.Apply(ctx, r.Writer, s.Postgresql, corev1ac.Secret(s.Names().Agent(), s.Namespace).WithData(data), corev1ac.ExtractSecret)
+	s.hasOrders = err == nil
+	return errors.Join(err, restoreErr)
 }
 
 // serverIdentity lets sslmode=verify-full work through either Service, and through a forwarded port.

@@ -21,7 +21,7 @@ const exitKilled = 137
 func (r *reconciler) ensureInstances(ctx context.Context, s *server) error {
 	recorded := recordedImage(s)
 	var err error
-	s.image, err = r.images.choose(s.Spec.Image, s.Spec.Version, recorded)
+	s.image, err = r.images.choose(s.Spec.Image, cmp.Or(s.Spec.Version, restoredMajor(s)), cmp.Or(recorded, s.restore.image))
 	if recorded.major == 0 && s.image.major != 0 {
 		recorded = s.image
 	}
@@ -32,7 +32,8 @@ func (r *reconciler) ensureInstances(ctx context.Context, s *server) error {
 		}
 		claimErr := r.ensureClaim(ctx, s, i, recorded)
 		err = errors.Join(err, claimErr)
-		if s.hasAccount && (claimErr == nil || i.claim != nil) { // A refused resize must not keep the pod away.
+		// A refused resize must not keep the pod away. An earlier server's orders must not found this one.
+		if s.hasAccount && (claimErr == nil || i.claim != nil) && (s.hasOrders || s.Record.Founded()) {
 			err = errors.Join(err, r.ensurePod(ctx, s, i))
 		}
 	}

@@ -48,7 +48,8 @@ func planRollout(s *server) (next *instance, inPlace, pending bool) {
 		outdated := i.pod.Annotations[templateAnnotation] != digest
 		pending = pending || outdated || i.Agent.PendingRestart
 		switch {
-		case outdated && !unproven && (cannotRun(i) || dispensable(s, i)):
+		case outdated && s.Spec.Restore != nil && !s.Record.Founded() && len(s.Record.Await) == 0,
+			outdated && !unproven && (cannotRun(i) || dispensable(s, i)):
 			return i, false, true
 		case i == primary:
 			outdatedPrimary = outdated

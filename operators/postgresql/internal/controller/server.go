@@ -1,6 +1,7 @@
 package controller
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -24,6 +25,8 @@ type server struct {
 	settings, login string
 	// hasAccount says that the agents' ServiceAccount is ours, so that pods may run as it.
 	hasAccount bool
+	// hasOrders says that the agents' Secret is up to date.
+	hasOrders bool
 
 	state *corev1.ConfigMap
 	contract.State
@@ -31,6 +34,10 @@ type server struct {
 	instances      []instance
 	image          image
 	awaitingProbes bool
+
+	backups []*databasev1.Backup
+	archive archiving
+	restore restoring
 	// recheckAfter asks for a pass that no change will prompt.
 	recheckAfter time.Duration
 }
@@ -62,7 +69,7 @@ func (r *reconciler) observe(ctx context.Context, s *server) error {
 		}
 		if address := s.Addresses[i.number]; i.pod != nil && address.PodUID == string(i.pod.UID) && s.authority.Cert != nil {
 			targets[i.number] = inspect.Target{
-				Namespace: s.Namespace, Pod: name, Address: address, ServerName: s.Names().ReadWrite(), User: s.Spec.User(),
+				Namespace: s.Namespace, Pod: name, Address: address, ServerName: s.Names().ReadWrite(), User: s.user(),
 				AuthorityCert: string(s.authority.Cert), AuthorityKey: string(s.authority.Key),
 			}
 			all = append(all, targets[i.number])
@@ -110,6 +117,24 @@ func (s *server) healthy(i *instance) bool {
 		return false
 	}
 	return i.Agent.Leads && !i.SQL.Standby || i.SQL.Standby && i.SQL.Receiving
+}
+
+// user is the applications' role, or "" until a restore has found it.
+func (s *server) user() string {
+	switch {
+	case s.Spec.DefaultUser != "" || s.Spec.DefaultUserAlias != "":
+		return s.Spec.User()
+	case s.Spec.Restore != nil && !s.Record.Founded():
+		return ""
+	}
+	return cmp.Or(s.Record.Origin.User, s.Spec.User())
+}
+
+// recheck asks for a pass within a time, unless that is 0.
+func (s *server) recheck(after time.Duration) {
+	if after > 0 && (s.recheckAfter == 0 || after < s.recheckAfter) {
+		s.recheckAfter = after
+	}
 }
 
 func (i *instance) answers() bool { return i.probed && i.SQLError == "" }

@@ -64,7 +64,7 @@ func (r *reconciler) dropStaleEndpoint(ctx context.Context, s *server) error {
 			continue
 		}
 		if wait := failoverHeadStart - time.Since(i.pod.CreationTimestamp.Time); wait > 0 && len(s.instances) > 1 {
-			s.recheckAfter = wait
+			s.recheck(wait)
 			return nil
 		}
 		slice.Endpoints = nil

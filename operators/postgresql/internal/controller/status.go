@@ -25,6 +25,7 @@ func describe(s *server, problems error) (ctrl.Result, error) {
 	status := databasev1.PostgresqlStatus{
 		ObservedGeneration: s.Generation, Conditions: previous.Conditions, Phase: databasev1.PhasePending,
 		Image: cmp.Or(recordedImage(s).name, s.image.name), Selector: labels.Set(kind.Selector(s.Name)).String(),
+		Archive: previous.Archive, Restore: previous.Restore,
 	}
 	for index := range s.instances {
 		i := &s.instances[index]
@@ -36,6 +37,10 @@ func describe(s *server, problems error) (ctrl.Result, error) {
 	}
 	result, failure := outcome.SetReady(&status.Conditions, s.Generation, "every instance answers and does its job", problems)
 	meta.SetStatusCondition(&status.Conditions, synchronous(s))
+	if s.hasOrders {
+		status.Archive, status.Restore = s.archive.status, describeRestore(s)
+		setArchivingCondition(s, &status.Conditions)
+	}
 	if last := s.instance(s.Record.Primary.Instance); primary != nil {
 		status.Phase, status.Version, status.Connections = databasev1.PhaseUp, primary.SQL.Version, new(primary.SQL.Connections)
 		status.Active = &corev1.ObjectReference{APIVersion: "v1", Kind: "Pod", Namespace: s.Namespace, Name: primary.name, UID: primary.pod.UID}
@@ -51,7 +56,7 @@ func describe(s *server, problems error) (ctrl.Result, error) {
 		}
 	}
 	s.Status = status
-	if s.recheckAfter > 0 && failure == nil {
+	if s.recheck(result.RequeueAfter); failure == nil {
 		result.RequeueAfter = s.recheckAfter
 	}
 	return result, failure

@@ -61,6 +61,8 @@ type Agent struct {
 	Epoch                                int64
 	Leads, Serving, PendingRestart       bool
 	Activity, Failure, Refusal, Settings string
+	Archive                              contract.ArchiveReport
+	Restore                              contract.RestoreReport
 }
 
 // Probes runs the checks of all servers.
@@ -112,6 +114,7 @@ func (c *checker) Check(ctx context.Context) (result Result) {
 			Stopped: status.Server.Mode == protocol.Stopped,
 			Leads:   status.Leads(status.Record.Epoch), Serving: status.Serving, PendingRestart: status.PendingRestart,
 			Activity: status.Activity, Failure: status.Failure, Refusal: status.Refusal, Settings: status.Settings,
+			Archive: status.Archive, Restore: status.Restore,
 		}
 		switch {
 		case status.Server.Hung >= protocol.HangLimit:
@@ -128,7 +131,12 @@ func (c *checker) Check(ctx context.Context) (result Result) {
 	} else if result.Agent.Serving {
 		c.lastServing = time.Now()
 	}
+	if result.Agent.Restore.Activity != "" {
+		c.lastServing = time.Now() // It is about to serve.
+	}
 	result.eager = (err != nil || !result.Agent.Serving || result.Agent.Settings == "") && time.Since(c.lastServing) < eagerPeriod
+	job := result.Agent.Archive.Job
+	result.eager = result.eager || job.Token != "" && !job.Ended()
 	return result
 }
 

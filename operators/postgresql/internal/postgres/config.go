@@ -35,6 +35,9 @@ type configuration struct {
 	authority   []byte
 	identity    pki.Pair
 
+	archiving, established bool
+	hold                   hold
+
 	written map[string]string
 	// generation is raised by each change and is itself a setting, which shows when a reload has happened.
 	generation, confirmed int
@@ -51,6 +54,8 @@ type role struct {
 	// timeline, if set, keeps a standby from heading for a later one.
 	timeline  uint32
 	rewinding bool
+	// private overrides any setting, for a server that is not an instance yet.
+	private map[string]string
 }
 
 // standbyNames is the value of synchronous_standby_names.
@@ -126,18 +131,26 @@ func (s *Server) writeConfiguration(ctx context.Context) (changed bool, err erro
 	return true, nil
 }
 
-// settings lays the user's parameters over the defaults, and what Windlass relies on over both.
-func (s *Server) settings(parameters map[string]string) map[string]string {
+// chosenSettings lays the user's parameters over the defaults.
+func (s *Server) chosenSettings(parameters map[string]string) map[string]string {
 	// Checkpoints and slots each hold at most a quarter of the volume.
 	quarter := min(max(s.config.volumeBytes/4>>20, 64), 1<<20)
 	settings := map[string]string{
 		"timezone": "UTC", "log_timezone": "UTC", "default_text_search_config": "pg_catalog.english",
 		"huge_pages": "off", "superuser_reserved_connections": "6",
 		"min_wal_size": fmt.Sprint(min(quarter/2, 256), "MB"), "max_wal_size": fmt.Sprint(min(quarter, 8192), "MB"),
-		"max_slot_wal_keep_size": fmt.Sprint(quarter, "MB"), "wal_receiver_timeout": "10s",
+		"max_slot_wal_keep_size": fmt.Sprint(quarter, "MB"), "wal_receiver_timeout": "10s", "wal_summary_keep_time": "35d",
 	}
 	maps.Copy(settings, parameters)
+	return settings
+}
+
+// settings lays what Windlass relies on over those.
+func (s *Server) settings(parameters map[string]string) map[string]string {
+	settings := s.chosenSettings(parameters)
 	maps.Copy(settings, s.fixedSettings())
+	s.config.addArchiveSettings(settings)
+	maps.Copy(settings, s.config.role.private)
 	if timeline := s.config.role.timeline; timeline != 0 {
 		settings["recovery_target_timeline"] = fmt.Sprint(timeline)
 	}

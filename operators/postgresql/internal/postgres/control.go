@@ -3,6 +3,7 @@ package postgres
 import (
 	"context"
 	"errors"
+	"fmt"
 	"strconv"
 	"strings"
 
@@ -14,6 +15,7 @@ type Control struct {
 	SystemID string
 	// consistentAt is how far a standby must replay before its data makes sense.
 	consistentAt protocol.LSN
+	timeline     uint32
 	limits       []limit
 }
 
@@ -36,6 +38,8 @@ func (l Layout) Control(ctx context.Context) (Control, error) {
 	}
 	control := Control{SystemID: fields["Database system identifier"]}
 	control.consistentAt, err = protocol.ParseLSN(fields["Minimum recovery ending location"])
+	_, timelineErr := fmt.Sscan(fields["Latest checkpoint's TimeLineID"], &control.timeline)
+	err = errors.Join(err, timelineErr)
 	for label, limit := range map[string]limit{
 		"max_connections setting":      {setting: "max_connections", builtIn: 100},
 		"max_worker_processes setting": {setting: "max_worker_processes", builtIn: 8},

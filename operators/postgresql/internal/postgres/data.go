@@ -12,14 +12,16 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
-// Initialize creates the data of a new server. Its collation is PostgreSQL's own, so that a new image with another
-// C library cannot put indexes out of order.
+// Initialize creates the data of a new server.
 func (s *Server) Initialize(ctx context.Context) error {
-	return s.create(func(staging string) error {
-		_, err := run(ctx, "initdb", "--pgdata", staging, "--username=postgres", "--auth=reject", "--data-checksums",
-			"--encoding=UTF8", "--locale-provider=builtin", "--builtin-locale=C.UTF-8", "--set=huge_pages=off", "--no-sync")
-		return err
-	})
+	return s.Create(func(staging string) error { return initdb(ctx, staging) })
+}
+
+// initdb takes PostgreSQL's own collation, so that a new image with another C library cannot put indexes out of order.
+func initdb(ctx context.Context, directory string) error {
+	_, err := run(ctx, "initdb", "--pgdata", directory, "--username=postgres", "--auth=reject", "--data-checksums",
+		"--encoding=UTF8", "--locale-provider=builtin", "--builtin-locale=C.UTF-8", "--set=huge_pages=off", "--no-sync")
+	return err
 }
 
 // Clone copies a primary's data.
@@ -31,24 +33,28 @@ func (s *Server) Clone(ctx context.Context, source Source) error {
 	if err := s.Discard(); err != nil {
 		return err
 	}
-	return s.create(func(staging string) error {
-		_, err := run(ctx, "pg_basebackup", "--pgdata", staging, "--dbname", s.toolConninfo(source), "--no-password",
-			"--slot", slotName(source.Self.Instance), "--checkpoint=fast", "--no-manifest", "--no-estimate-size", "--no-sync")
-		if err != nil {
+	return s.Create(func(staging string) error {
+		if err := s.baseBackup(ctx, source, staging, "--slot", slotName(source.Self.Instance)); err != nil {
 			return err
 		}
 		return os.WriteFile(Layout{DataDir: staging}.standbySignal(), nil, 0o600)
 	})
 }
 
-// create fills a staging directory and renames it, so that the data directory is whole or absent.
-func (s *Server) create(fill func(staging string) error) error {
+func (s *Server) baseBackup(ctx context.Context, source Source, directory string, options ...string) error {
+	_, err := run(ctx, "pg_basebackup", append(options, "--pgdata", directory, "--dbname", s.toolConninfo(source), "--no-password",
+		"--checkpoint=fast", "--no-manifest", "--no-estimate-size", "--no-sync")...)
+	return err
+}
+
+// Create fills a staging directory and renames it, so that the data directory is whole or absent.
+func (s *Server) Create(fill func(staging string) error) error {
 	staging := s.DataDir + ".new"
 	if err := os.RemoveAll(staging); err != nil {
 		return err
 	}
 	if err := fill(staging); err != nil {
-		return err
+		return errors.Join(err, os.RemoveAll(staging))
 	}
 	if err := syncTree(staging); err != nil {
 		return err

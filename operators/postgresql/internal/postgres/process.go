@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"sync/atomic"
 	"syscall"
@@ -108,10 +109,27 @@ func (p *process) failure() error {
 
 // run runs one of PostgreSQL's programs and returns its output. Its error quotes the end of what the program said.
 func run(ctx context.Context, program string, args ...string) (string, error) {
-	var output, complaints strings.Builder
+	var output strings.Builder
+	err := Run(ctx, Streams{Output: &output}, program, args...)
+	return output.String(), err
+}
+
+// Streams are a program's standard input and output. With Log, what it says goes to the pod's log.
+type Streams struct {
+	Input  io.Reader
+	Output io.Writer
+	Log    bool
+}
+
+// Run runs a program, and kills it and its children when ctx ends.
+func Run(ctx context.Context, streams Streams, program string, args ...string) error {
+	var complaints strings.Builder
 	command := exec.CommandContext(ctx, program, args...)
 	command.Env = append(os.Environ(), "LC_MESSAGES=C", "LANGUAGE=")
-	command.Stdout, command.Stderr = &output, &complaints
+	command.Stdin, command.Stdout, command.Stderr = streams.Input, streams.Output, &complaints
+	if streams.Log {
+		command.Stderr = os.Stderr
+	}
 	// pg_basebackup and initdb have children of their own.
 	command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	command.Cancel = func() error { return syscall.Kill(-command.Process.Pid, syscall.SIGKILL) }
@@ -121,9 +139,9 @@ func run(ctx context.Context, program string, args ...string) (string, error) {
 		err = wait()
 	}
 	if err != nil {
-		return "", &programError{program: program, said: complaints.String(), cause: err}
+		return &programError{program: filepath.Base(program), said: complaints.String(), cause: err}
 	}
-	return output.String(), nil
+	return nil
 }
 
 type programError struct {

@@ -18,7 +18,7 @@ const createOwnRoles = `
 		pg_read_binary_file(text), pg_read_binary_file(text, bigint, bigint, boolean) TO ` + contract.ReplicationRole
 
 // EnsureRoles creates Windlass's roles and the applications' role and database, and sets that role's password.
-// An empty verifier leaves the password alone.
+// An empty verifier leaves the password alone, and an empty user all three.
 func (s *Server) EnsureRoles(ctx context.Context, user, verifier string) error {
 	var hasOwnRoles, hasUser, hasPassword, hasDatabase bool
 	err := s.session.QueryRow(ctx, `
@@ -33,9 +33,9 @@ func (s *Server) EnsureRoles(ctx context.Context, user, verifier string) error {
 		statement string
 	}{
 		{hasOwnRoles, createOwnRoles},
-		{hasUser, "CREATE ROLE " + name + " LOGIN"},
+		{hasUser || user == "", "CREATE ROLE " + name + " LOGIN"},
 		{hasPassword || verifier == "", "ALTER ROLE " + name + " PASSWORD '" + strings.ReplaceAll(verifier, "'", "''") + "'"},
-		{hasDatabase, "CREATE DATABASE " + name + " OWNER " + name + " TEMPLATE template0"},
+		{hasDatabase || user == "", "CREATE DATABASE " + name + " OWNER " + name + " TEMPLATE template0"},
 	} {
 		if err == nil && !step.done {
 			err = s.session.Exec(ctx, step.statement)

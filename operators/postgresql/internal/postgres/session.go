@@ -42,13 +42,20 @@ func SessionConfig(user, application string) (*pgx.ConnConfig, error) {
 // NewSession returns a session over the server's Unix socket.
 func (l Layout) NewSession() Session {
 	return Session{Connect: func(ctx context.Context) (*pgx.Conn, error) {
-		config, err := SessionConfig("postgres", "windlass-agent")
+		config, err := l.socketConfig()
 		if err != nil {
 			return nil, err
 		}
-		config.Host, config.Port = l.RunDir, uint16(l.Port)
 		return pgx.ConnectConfig(ctx, config)
 	}}
+}
+
+func (l Layout) socketConfig() (*pgx.ConnConfig, error) {
+	config, err := SessionConfig("postgres", "windlass-agent")
+	if err == nil {
+		config.Host, config.Port = l.RunDir, uint16(l.Port)
+	}
+	return config, err
 }
 
 func (s *Session) open(ctx context.Context) (err error) {

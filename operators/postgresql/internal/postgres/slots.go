@@ -14,6 +14,7 @@ func slotName(instance int) string { return "windlass_" + strconv.Itoa(instance)
 // KeepSlots keeps one replication slot for each of the instances, and returns the oldest WAL that each holds.
 // Slots are not replicated, so a standby keeps its own, and moves them as far as advanceTo says, but not past its
 // last restartpoint: an instance that is rewound replays from the last checkpoint that the two have in common.
+// The archive's slot needs no such bound.
 // Moving a slot does not move the xmin that a former primary's slots hold, which would stop vacuum, so those are made anew.
 func (s *Server) KeepSlots(ctx context.Context, instances []int, advanceTo map[int]protocol.LSN) (map[int]protocol.LSN, error) {
 	type slot struct {
@@ -24,7 +25,7 @@ func (s *Server) KeepSlots(ctx context.Context, instances []int, advanceTo map[i
 	slots, err := collect[slot](ctx, &s.session, `
 		SELECT right(slot_name, 1)::int, coalesce(restart_lsn - '0/0', 0)::bigint, active,
 		       invalidation_reason IS NOT NULL OR pg_is_in_recovery() AND coalesce(xmin, catalog_xmin) IS NOT NULL
-		FROM pg_replication_slots WHERE slot_name ~ '^windlass_[1-9]$'`)
+		FROM pg_replication_slots WHERE slot_name ~ '^windlass_[0-9]$'`)
 	if err != nil {
 		return nil, err
 	}
@@ -37,8 +38,10 @@ func (s *Server) KeepSlots(ctx context.Context, instances []int, advanceTo map[i
 		held[slot.Instance] = slot.Oldest
 		if target := advanceTo[slot.Instance]; !slot.Active && target > slot.Oldest {
 			err = errors.Join(err, s.session.Exec(ctx, `
-				SELECT pg_replication_slot_advance($1, least($2::pg_lsn, redo_lsn))
-				FROM pg_control_checkpoint() WHERE redo_lsn > $3::pg_lsn`, slotName(slot.Instance), target.String(), slot.Oldest.String()))
+				SELECT pg_replication_slot_advance($1, least($2::pg_lsn, bound))
+				FROM (SELECT CASE WHEN $4 THEN $2::pg_lsn ELSE redo_lsn END AS bound FROM pg_control_checkpoint())
+				WHERE bound > $3::pg_lsn AND (NOT pg_is_in_recovery() OR pg_last_wal_replay_lsn() > $3::pg_lsn)`,
+				slotName(slot.Instance), target.String(), slot.Oldest.String(), slot.Instance == ArchiveSlot))
 		}
 	}
 	for _, instance := range instances {

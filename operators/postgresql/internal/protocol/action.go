@@ -11,7 +11,7 @@ const (
 	Store Kind = "store"
 	// Swap replaces Base with Record in the API server, by the rule of Resolve.
 	Swap Kind = "swap"
-	// Initialize runs initdb on an empty volume.
+	// Initialize runs initdb, or a restore, on an empty volume.
 	Initialize Kind = "initialize"
 	// Discard deletes the data and gives the volume a new identity.
 	Discard Kind = "discard"

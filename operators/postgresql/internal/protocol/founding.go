@@ -64,12 +64,14 @@ func (m *Machine) fillBlank(w World) Action {
 		return swap(blank, newest, "restoring the record from the volumes")
 	case w.Data == Unclaimed || w.Data == Writable:
 		return swap(blank, Record{
-			Epoch: 1, Electing: true, SystemID: w.SystemID, Primary: w.Self, Members: []Member{w.Self},
+			Epoch: 1, Electing: true, SystemID: w.SystemID, Origin: w.Origin, Primary: w.Self, Members: []Member{w.Self},
 			Forming: true, Forks: []Fork{{Timeline: 1}}, Wanted: blank.Wanted,
 		}, "founding the server")
 	case hasData || w.Data != NoData:
 		return wait("volumes hold data but no record of their primary")
-	case slices.ContainsFunc(w.Peers, func(p Peer) bool { return p.Alive(w.Now) && foundsBefore(p, w.Self) }):
+	case w.Founder != 0 && w.Founder != w.Self.Instance:
+		return wait("another instance is restoring the data")
+	case w.Founder == 0 && slices.ContainsFunc(w.Peers, func(p Peer) bool { return p.Alive(w.Now) && foundsBefore(p, w.Self) }):
 		return wait("another instance is founding the server")
 	}
 	return Action{Kind: Initialize, Why: "this is a new server"}

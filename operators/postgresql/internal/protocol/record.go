@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"time"
 )
 
 // LSN is a position in the write-ahead log.
@@ -77,6 +78,8 @@ type Record struct {
 
 	// SystemID is the identifier that initdb gave the data.
 	SystemID string `json:"systemID,omitempty"`
+	// Origin is set if the data was restored.
+	Origin Origin `json:"origin,omitzero"`
 	// Electing is set from the start of an epoch until it has a primary.
 	Electing bool `json:"electing,omitempty"`
 	// Primary is the last member to have been elected.
@@ -93,6 +96,19 @@ type Record struct {
 	// a member cannot become one while its volume is being deleted.
 	Wanted  []int   `json:"wanted"`
 	Request Request `json:"request,omitzero"`
+}
+
+// Origin is what a restore found. It is in the record so as to last as long as the data.
+type Origin struct {
+	// Digest identifies what was asked for.
+	Digest string `json:"digest"`
+	// User is the applications' role in the source.
+	User    string `json:"user,omitempty"`
+	History string `json:"history,omitempty"`
+	Backup  string `json:"backup,omitempty"`
+	// Time is the moment that the data is of, in Unix microseconds, if that is known.
+	Time     int64         `json:"time,omitempty"`
+	Duration time.Duration `json:"duration"`
 }
 
 // keptForks bounds the record. A volume that slept through more is cloned afresh.

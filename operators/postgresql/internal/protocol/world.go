@@ -16,8 +16,11 @@ type World struct {
 	Shared Record
 	// SystemID identifies the data on the volume.
 	SystemID string
+	Origin   Origin
 	Data     Data
 	Server   Server
+	// Founder, unless it is 0, is the only instance that may create a new server's data.
+	Founder int
 	// Leaving is set once the pod has been told to stop.
 	Leaving bool
 	// Peers are the other instances that have an address, in order.

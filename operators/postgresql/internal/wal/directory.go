@@ -3,7 +3,6 @@
 package wal
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -19,9 +18,9 @@ import (
 
 // These are initdb's defaults, which Windlass never changes.
 const (
-	segmentSize    = 16 << 20
+	SegmentSize    = 16 << 20
 	pageSize       = 8192
-	segmentsPerLog = 1 << 32 / segmentSize
+	segmentsPerLog = 1 << 32 / SegmentSize
 )
 
 // Directory is the path of a pg_wal directory.
@@ -66,18 +65,14 @@ func (d Directory) Fork(timeline uint32) (from protocol.Position, known bool, er
 	if timeline == 1 {
 		return from, true, nil
 	}
-	history, err := os.ReadFile(d.historyPath(timeline))
+	lineage, err := d.Lineage(timeline)
 	if errors.Is(err, fs.ErrNotExist) {
 		return from, false, nil
 	}
-	for line := range bytes.Lines(history) {
-		var lsn string
-		if _, notEntry := fmt.Sscanf(string(line), "%d %s", &from.Timeline, &lsn); notEntry == nil {
-			from.LSN, err = protocol.ParseLSN(lsn)
-			known = true
-		}
+	if len(lineage.Ancestors) == 0 {
+		return from, false, err
 	}
-	return from, known, err
+	return lineage.Ancestors[len(lineage.Ancestors)-1], true, err
 }
 
 // HistoriesAfter returns the paths of the history files of later timelines. A standby heads for the latest timeline
@@ -109,24 +104,23 @@ func (d Directory) list() (segments map[uint32][]protocol.LSN, histories []uint3
 	entries, err := os.ReadDir(string(d))
 	segments = map[uint32][]protocol.LSN{}
 	for _, entry := range entries {
-		var timeline, log, segment uint32
 		name := entry.Name()
 		if number, ok := strings.CutSuffix(name, ".history"); ok {
 			if parsed, err := strconv.ParseUint(number, 16, 32); err == nil {
 				histories = append(histories, uint32(parsed))
 			}
-		} else if _, err := fmt.Sscanf(name, "%08X%08X%08X", &timeline, &log, &segment); err == nil && len(name) == 24 {
-			segments[timeline] = append(segments[timeline], protocol.LSN(log)<<32+protocol.LSN(segment)*segmentSize)
+		} else if start, ok := ParseSegmentName(name); ok {
+			segments[start.Timeline] = append(segments[start.Timeline], start.LSN)
 		}
 	}
 	return segments, histories, err
 }
 
 func (d Directory) historyPath(timeline uint32) string {
-	return filepath.Join(string(d), fmt.Sprintf("%08X.history", timeline))
+	return filepath.Join(string(d), HistoryName(timeline))
 }
 
-func (d Directory) segmentPath(timeline uint32, lsn protocol.LSN) string {
-	segment := uint64(lsn / segmentSize)
-	return filepath.Join(string(d), fmt.Sprintf("%08X%08X%08X", timeline, segment/segmentsPerLog, segment%segmentsPerLog))
+// SegmentPath is the path of the file that holds a position.
+func (d Directory) SegmentPath(timeline uint32, lsn protocol.LSN) string {
+	return filepath.Join(string(d), SegmentName(timeline, lsn))
 }

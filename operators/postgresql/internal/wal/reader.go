@@ -16,7 +16,7 @@ import (
 // The layout is that of PostgreSQL's xlog_internal.h and xlogrecord.h, the same in versions 17 and 18.
 const (
 	shortPageHeader = 24
-	longPageHeader  = 40
+	SegmentHeader   = 40
 	recordHeader    = 24
 	alignment       = 8
 
@@ -50,9 +50,9 @@ func (d Directory) endOfTimeline(timeline uint32, segments []protocol.LSN) (prot
 
 // scanTail starts a segment before the last, to check the record that reaches into it, and earlier for a huge one.
 func (r *reader) scanTail(last protocol.LSN) (protocol.LSN, error) {
-	for first := last - segmentSize; ; first -= segmentSize {
+	for first := last - SegmentSize; ; first -= SegmentSize {
 		if err := r.loadPage(first); errors.Is(err, errEnd) {
-			return r.scan(first + segmentSize)
+			return r.scan(first + SegmentSize)
 		} else if err != nil {
 			return 0, err
 		}
@@ -135,7 +135,7 @@ func (r *reader) record(previous protocol.LSN) (start protocol.LSN, err error) {
 	}
 	r.at = aligned(r.at)
 	if header[17] == resourceManagerXLOG && header[16]&0xF0 == infoSwitch {
-		r.at = (r.at + segmentSize - 1) / segmentSize * segmentSize
+		r.at = (r.at + SegmentSize - 1) / SegmentSize * SegmentSize
 	}
 	return start, nil
 }
@@ -161,8 +161,8 @@ func (r *reader) chunk(missing int) ([]byte, error) {
 // loadPage reads the first page of a segment or the page after the loaded one, and moves past its header.
 func (r *reader) loadPage(page protocol.LSN) error {
 	r.at = page + shortPageHeader
-	if page%segmentSize == 0 {
-		r.at = page + longPageHeader
+	if page%SegmentSize == 0 {
+		r.at = page + SegmentHeader
 		if err := r.open(page); err != nil {
 			return err
 		}
@@ -172,7 +172,7 @@ func (r *reader) loadPage(page protocol.LSN) error {
 		err == nil && protocol.LSN(binary.NativeEndian.Uint64(r.page[8:])) != page {
 		return errEnd
 	}
-	if err == nil && page%segmentSize == 0 {
+	if err == nil && page%SegmentSize == 0 {
 		// A vote must survive a power cut, and a killed server may have left its last WAL unsynced.
 		return r.file.Sync()
 	}
@@ -181,7 +181,7 @@ func (r *reader) loadPage(page protocol.LSN) error {
 
 func (r *reader) open(segment protocol.LSN) (err error) {
 	r.close()
-	if r.file, err = os.Open(r.directory.segmentPath(r.timeline, segment)); errors.Is(err, fs.ErrNotExist) {
+	if r.file, err = os.Open(r.directory.SegmentPath(r.timeline, segment)); errors.Is(err, fs.ErrNotExist) {
 		return errEnd
 	}
 	r.buffer.Reset(r.file)

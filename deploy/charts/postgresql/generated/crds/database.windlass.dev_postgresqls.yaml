@@ -994,7 +994,8 @@ spec:
               defaultUser:
                 description: |-
                   defaultUser is the role that applications log in as. It owns a database of the same name, and is no
-                  superuser unless it is "postgres". Any characters work, up to 63 bytes. It cannot change. Default: "app".
+                  superuser unless it is "postgres". Any characters work, up to 63 bytes. It cannot change.
+                  Default: that of the server that is restored, or else "app".
                 maxLength: 63
                 minLength: 1
                 type: string
@@ -1134,6 +1135,88 @@ spec:
                       More info: https://kubernetes.io/docs/concepts/configuration/manage-resources-containers/
                     type: object
                 type: object
+              restore:
+                description: restore fills a new server from a bucket, or from a live
+                  server. It never replaces data that the volumes have.
+                properties:
+                  ambientIdentity:
+                    description: ambientIdentity uses the cloud identity of the database
+                      pods. The author must be allowed to create pods.
+                    type: boolean
+                  backup:
+                    description: backup is a backup's id, or the name of a Backup
+                      for its newest. Without a target, the restore ends where it
+                      does.
+                    maxLength: 253
+                    type: string
+                  credentialsSecret:
+                    description: |-
+                      credentialsSecret names a Secret with the SDK's usual variables, such as AWS_ACCESS_KEY_ID,
+                      AWS_SECRET_ACCESS_KEY, AWS_REGION and AWS_ENDPOINT_URL.
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                    type: string
+                  encryptionSecret:
+                    description: |-
+                      encryptionSecret names a Secret whose key "key" holds an age identity, as age-keygen writes it.
+                      Every object is encrypted with it before it leaves the pod.
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                    type: string
+                  history:
+                    description: history chooses among the servers that have backed
+                      up to source. Status lists them if there are several.
+                    maxLength: 32
+                    type: string
+                  postgresql:
+                    description: postgresql names a live server in this namespace
+                      to clone. The author must be allowed to read its Secrets.
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                    type: string
+                  source:
+                    description: source is the destination that the backups went to.
+                    maxLength: 700
+                    type: string
+                    x-kubernetes-validations:
+                    - message: give s3://bucket/path, gs://bucket/path or azblob://container/path,
+                        with no credentials in it; local storage would be lost with
+                        the server
+                      rule: self.matches(r'(?i)^\s*(s3|gs|azblob)://[a-z0-9][-\w.]*([/?].*)?\s*$')
+                  targetLSN:
+                    description: targetLSN is the WAL position to stop before, such
+                      as 0/3000060.
+                    maxLength: 32
+                    type: string
+                    x-kubernetes-validations:
+                    - message: give an LSN as PostgreSQL prints it, such as 0/3000060
+                      rule: self.matches(r'^\s*[[:xdigit:]]{1,8}/[[:xdigit:]]{1,8}\s*$')
+                  targetTime:
+                    description: targetTime is the moment to restore to, with its
+                      zone, in any spelling that PostgreSQL or RFC 3339 has.
+                    maxLength: 100
+                    pattern: \S
+                    type: string
+                type: object
+                x-kubernetes-validations:
+                - message: give source to restore from a bucket, or postgresql to
+                    clone a live server
+                  rule: has(self.source) != has(self.postgresql)
+                - message: give credentialsSecret, or set ambientIdentity to use the
+                    pods' cloud identity
+                  rule: '!has(self.source) || has(self.credentialsSecret) || has(self.ambientIdentity)
+                    && self.ambientIdentity'
+                - message: give targetTime or targetLSN, not both
+                  rule: '!has(self.targetTime) || !has(self.targetLSN)'
+                - message: a clone is of the present; to reach back, give the source
+                    of its backups
+                  rule: has(self.source) || !has(self.targetTime) && !has(self.targetLSN)
+                    && !has(self.backup) && !has(self.history)
+              stopArchiving:
+                description: |-
+                  stopArchiving ends the WAL archiving that the first Backup started, and frees the server for another destination.
+                  No backup is taken while it is set.
+                type: boolean
               storage:
                 default: {}
                 description: storage describes each instance's volume.
@@ -1271,10 +1354,87 @@ spec:
                     type: string
                 type: object
                 x-kubernetes-map-type: atomic
+              archive:
+                description: archive says where the WAL goes, once a Backup has started
+                  archiving.
+                properties:
+                  ambientIdentity:
+                    description: ambientIdentity uses the cloud identity of the database
+                      pods. The author must be allowed to create pods.
+                    type: boolean
+                  credentialsSecret:
+                    description: |-
+                      credentialsSecret names a Secret with the SDK's usual variables, such as AWS_ACCESS_KEY_ID,
+                      AWS_SECRET_ACCESS_KEY, AWS_REGION and AWS_ENDPOINT_URL.
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                    type: string
+                  destination:
+                    description: destination is that of the first Backup.
+                    maxLength: 700
+                    type: string
+                    x-kubernetes-validations:
+                    - message: give s3://bucket/path, gs://bucket/path or azblob://container/path,
+                        with no credentials in it; local storage would be lost with
+                        the server
+                      rule: self.matches(r'(?i)^\s*(s3|gs|azblob)://[a-z0-9][-\w.]*([/?].*)?\s*$')
+                  encryptionSecret:
+                    description: |-
+                      encryptionSecret names a Secret whose key "key" holds an age identity, as age-keygen writes it.
+                      Every object is encrypted with it before it leaves the pod.
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                    type: string
+                  history:
+                    description: |-
+                      history is the server's folder under the destination. It is set once archiving has worked, and from then on the
+                      destination stays until spec.stopArchiving is set.
+                    type: string
+                  lsn:
+                    description: lsn is the end of the archived WAL.
+                    type: string
+                  room:
+                    anyOf:
+                    - type: integer
+                    - type: string
+                    description: room is the space left on that volume while archiving
+                      fails.
+                    pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                    x-kubernetes-int-or-string: true
+                  unarchived:
+                    anyOf:
+                    - type: integer
+                    - type: string
+                    description: unarchived is the WAL that waits on the primary's
+                      volume while archiving fails.
+                    pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                    x-kubernetes-int-or-string: true
+                  window:
+                    description: window is what can be restored. It is absent until
+                      a backup is complete.
+                    properties:
+                      from:
+                        description: from is the end of the oldest backup that unbroken
+                          WAL follows.
+                        format: date-time
+                        type: string
+                      to:
+                        description: to is refreshed only when WAL has been archived.
+                          While archiving works, the archive is within a minute of
+                          now.
+                        format: date-time
+                        type: string
+                    required:
+                    - from
+                    - to
+                    type: object
+                required:
+                - destination
+                type: object
               conditions:
                 description: |-
                   conditions hold Ready, and Reconciling or Stalled while it is false. Synchronous says whether commits
-                  wait for standbys.
+                  wait for standbys, and Archiving whether WAL reaches the bucket.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -1422,6 +1582,30 @@ spec:
                 - up
                 - Failed
                 type: string
+              restore:
+                description: restore says where the data came from.
+                properties:
+                  backup:
+                    description: backup is the id of the backup that the restore began
+                      with.
+                    type: string
+                  duration:
+                    description: duration is how long it took to fetch, verify and
+                      recover the data.
+                    type: string
+                  history:
+                    description: history is the one that was restored.
+                    type: string
+                  time:
+                    description: time is the moment that the data is of.
+                    format: date-time
+                    type: string
+                  version:
+                    description: version is the backup's major version, while the
+                      pods change to it.
+                    format: int32
+                    type: integer
+                type: object
               selector:
                 description: selector matches the server's pods.
                 type: string

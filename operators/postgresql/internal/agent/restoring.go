@@ -1,0 +1,88 @@
+package agent
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"time"
+
+	"windlass.dev/operators/postgresql/internal/contract"
+	"windlass.dev/operators/postgresql/internal/protocol"
+)
+
+// restoring is the state of a restore that takes the place of initdb.
+type restoring struct {
+	// order is nil unless the spec asks for one.
+	order   *contract.Restore
+	encoded []byte
+	report  contract.RestoreReport
+	retryAt time.Time
+}
+
+func (r *restoring) takeUp(encoded []byte) {
+	if bytes.Equal(encoded, r.encoded) {
+		return
+	}
+	*r = restoring{encoded: encoded}
+	if len(encoded) > 0 {
+		r.order = &contract.Restore{}
+		_ = json.Unmarshal(encoded, r.order) // One that cannot be read has no source, and waits.
+	}
+}
+
+func (r *restoring) founder() int {
+	if r.order == nil {
+		return 0
+	}
+	return r.order.Instance
+}
+
+// holdsBack reports whether the data is to be restored, but not now.
+func (r *restoring) holdsBack() bool {
+	return r.order != nil && (r.order.Repository == nil && r.order.Clone == nil || time.Now().Before(r.retryAt))
+}
+
+// initialize creates a new server's data.
+func (a *agent) initialize(ctx context.Context) error {
+	if err := a.volume.update(func(s *volumeState) { s.Unclaimed, s.Origin = true, protocol.Origin{} }); err != nil {
+		return err
+	}
+	r := &a.restoring
+	if r.order == nil {
+		return a.server.Initialize(ctx)
+	}
+	encoded, began := r.encoded, time.Now()
+	ctx, cancel := cancelWhen(ctx, func() bool { return !bytes.Equal(a.inbox.secret.Load().restore, encoded) })
+	defer cancel()
+	err := a.server.Create(func(staging string) error { return a.restoreInto(ctx, staging, began) })
+	if err != nil && ctx.Err() == nil {
+		// Another try may fetch the whole backup again. Any change to the order starts one at once.
+		r.report.Failure, r.retryAt = err.Error(), time.Now().Add(max(10*time.Second, 10*time.Since(began)))
+	}
+	if err != nil {
+		return err
+	}
+	return a.volume.update(func(s *volumeState) { s.Origin.Duration = time.Since(began) })
+}
+
+func (a *agent) restoreInto(ctx context.Context, staging string, began time.Time) error {
+	r, layout := &a.restoring, a.server.Layout
+	layout.DataDir, layout.RunDir = staging, layout.RunDir+"/r"
+	order := contract.Encode(contract.RestoreOrder{Restore: *r.order, Parameters: a.chores.settings.Parameters, VolumeBytes: a.chores.settings.VolumeBytes})
+	var last contract.RestoreReport
+	r.report.Request = contract.Digest(r.encoded)
+	err := runArchiver(ctx, "restore", layout, bytes.NewReader(order), func(report contract.RestoreReport) {
+		// The last failure stands until this try has a result.
+		last, r.report.Activity, r.report.NeedsMajor = report, report.Activity, report.NeedsMajor
+		status, _ := a.outbox.get()
+		status.Restore = r.report
+		a.outbox.put(status)
+	})
+	if err != nil || last.Origin.Digest == "" {
+		return cmp.Or(err, errors.New(last.Failure))
+	}
+	r.report.Failure, last.Origin.Duration = "", time.Since(began)
+	return a.volume.update(func(s *volumeState) { s.Origin = last.Origin })
+}
