@@ -182,6 +182,22 @@ func TestGreetingsAndMonkeys(t *testing.T) {
 		"spec.selector: as for kubectl", "spec.schedule: give minute, hour", "spec.timeZone: such as Europe/Paris")
 }
 
+func TestBackupsAndDrills(t *testing.T) {
+	serve(t, cluster)
+	awaitChecks(t, cluster)
+	namespace := cluster.Namespace(t)
+	apply := func(kind, fields string) error {
+		return testenv.ApplyYAML(t.Context(), cluster, namespace, manifest(kind, "{postgresql: db, "+fields+"}"))
+	}
+	const good, bad = "schedule: '30 2 * * 7', timeZone: Asia/Tokyo", "schedule: '0 0 31 2 *', timeZone: Tokyo"
+	testenv.Must(t, apply("Backup", "credentialsSecret: s, destination: 's3://b/db?region=x', "+good))
+	assertRefusal(t, apply("Backup", "credentialsSecret: s, destination: 's3://b/db?acl=x', "+good), "spec.destination: is unknown")
+	assertRefusal(t, apply("Backup", "credentialsSecret: s, destination: 's3://b/../db', "+bad),
+		"spec.destination: cannot hold", "spec.schedule: never comes", "spec.timeZone: such as Europe/Paris")
+	testenv.Must(t, apply("RestoreDrill", good))
+	assertRefusal(t, apply("RestoreDrill", bad), "spec.schedule: never comes", "spec.timeZone: such as Europe/Paris")
+}
+
 func TestAFailedLookUpIsReported(t *testing.T) {
 	serve(t, cluster)
 	awaitChecks(t, cluster)

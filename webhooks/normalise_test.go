@@ -17,6 +17,7 @@ import (
 var apiVersions = map[string]string{
 	"Postgresql": "database.windlass.dev/v1", "BitcoinNetwork": "bitcoin.windlass.dev/v1", "Book": "library.windlass.dev/v2",
 	"Greeting": "library.windlass.dev/v1", "Monkey": "chaos.windlass.dev/v1",
+	"Backup": "database.windlass.dev/v1", "RestoreDrill": "database.windlass.dev/v1",
 }
 
 func manifest(kind, spec string) string {
@@ -39,6 +40,8 @@ func TestInputGetsItsNormalSpellingOrTheSchemasRefusal(t *testing.T) {
 		{"Postgresql", "{storage: {size: 1000000000}}", `"size":1000000000`},
 		{"Postgresql", "{deletionPolicy: erase}", "Unsupported value"},
 		{"Postgresql", "{deletionPolicy: delete, instances: 0}", "spec.instances"},
+		{"Backup", "{postgresql: db, destination: 's3://b', credentialsSecret: s, type: incremental}", `"type":"Incremental"`},
+		{"Backup", "{postgresql: db, destination: 's3://b', credentialsSecret: s, type: differential}", "Unsupported value"},
 		{"BitcoinNetwork", "{implementation: Core, topology: {type: RING}}", `"implementation":"core","nodes":3,"storage":{},"topology":{"type":"Ring"}`},
 		{"Book", "{title: a, authors: [b], isbn: ISBN 0-14-043944-7}", `"isbn":"9780140439441"`},
 		{"Book", "{title: a, authors: [b], isbn: 9780140439441}", `"isbn":"9780140439441"`},

@@ -19,6 +19,19 @@ webhooks:
         expression: >-
           !(object.?spec.?deletionPolicy.orValue('Retain') in ['Retain', 'Delete']) ||
           !string(object.?spec.?storage.?size.orValue('')).matches('^([0-9.]+([MGT]i?)?)?$')
+  - name: backups.database.windlass.dev
+    admissionReviewVersions: [v1]
+    sideEffects: None
+    failurePolicy: Ignore
+    timeoutSeconds: 3
+    clientConfig:
+      service: {name: webhooks, path: /mutate-database-windlass-dev-v1-backup}
+    rules:
+      - {apiGroups: [database.windlass.dev], apiVersions: [v1], resources: [backups], operations: [CREATE, UPDATE]}
+    matchConditions:
+      - name: unusual-spelling
+        expression: >-
+          !(object.?spec.?type.orValue('Full') in ['Full', 'Incremental'])
   - name: bitcoinnetworks.bitcoin.windlass.dev
     admissionReviewVersions: [v1]
     sideEffects: None

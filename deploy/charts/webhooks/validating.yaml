@@ -23,6 +23,30 @@ webhooks:
         expression: >-
           request.operation == 'CREATE' ||
           object.spec.?storage.?storageClassName.orValue('') != oldObject.spec.?storage.?storageClassName.orValue('')
+  - name: backups.database.windlass.dev
+    admissionReviewVersions: [v1]
+    sideEffects: None
+    clientConfig:
+      service: {name: webhooks, path: /validate-database-windlass-dev-v1-backup}
+    rules:
+      - {apiGroups: [database.windlass.dev], apiVersions: [v1], resources: [backups], operations: [CREATE, UPDATE]}
+    matchConditions:
+      - name: new-or-other-text
+        expression: >-
+          request.operation == 'CREATE' || object.spec.destination != oldObject.spec.destination ||
+          object.spec.?schedule != oldObject.spec.?schedule || object.spec.?timeZone != oldObject.spec.?timeZone
+  - name: restoredrills.database.windlass.dev
+    admissionReviewVersions: [v1]
+    sideEffects: None
+    clientConfig:
+      service: {name: webhooks, path: /validate-database-windlass-dev-v1-restoredrill}
+    rules:
+      - {apiGroups: [database.windlass.dev], apiVersions: [v1], resources: [restoredrills], operations: [CREATE, UPDATE]}
+    matchConditions:
+      - name: new-or-other-text
+        expression: >-
+          request.operation == 'CREATE' ||
+          object.spec.?schedule != oldObject.spec.?schedule || object.spec.?timeZone != oldObject.spec.?timeZone
   - name: bitcoinnetworks.bitcoin.windlass.dev
     admissionReviewVersions: [v1]
     sideEffects: None

@@ -29,6 +29,10 @@ func postgresql(spec struct {
 	}
 }
 
+func backup(spec struct{ Type json.RawMessage }) []rule {
+	return []rule{{"type", spec.Type, oneOf(databasev1.BackupFull, databasev1.BackupIncremental)}}
+}
+
 func bitcoinNetwork(spec struct {
 	Implementation json.RawMessage
 	Topology       struct{ Type json.RawMessage }

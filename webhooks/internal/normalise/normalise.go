@@ -18,6 +18,7 @@ import (
 func Setup(manager ctrl.Manager) {
 	for path, handler := range map[string]admission.HandlerFunc{
 		"/mutate-database-windlass-dev-v1-postgresql":    spec(postgresql),
+		"/mutate-database-windlass-dev-v1-backup":        spec(backup),
 		"/mutate-bitcoin-windlass-dev-v1-bitcoinnetwork": spec(bitcoinNetwork),
 		"/mutate-library-windlass-dev-v2-book":           spec(book),
 		"/mutate-library-windlass-dev-v1-book":           keepV2Fields,

@@ -23,6 +23,8 @@ func Setup(manager ctrl.Manager) error {
 	cluster := manager.GetAPIReader()
 	return errors.Join(
 		ctrl.NewWebhookManagedBy(manager, &databasev1.Postgresql{}).WithValidator(postgresql{cluster: cluster}).Complete(),
+		ctrl.NewWebhookManagedBy(manager, &databasev1.Backup{}).WithValidator(backup{}).Complete(),
+		ctrl.NewWebhookManagedBy(manager, &databasev1.RestoreDrill{}).WithValidator(restoreDrill{}).Complete(),
 		ctrl.NewWebhookManagedBy(manager, &bitcoinv1.BitcoinNetwork{}).WithValidator(bitcoinNetwork{cluster: cluster}).Complete(),
 		ctrl.NewWebhookManagedBy(manager, &libraryv1.Greeting{}).WithValidator(greeting{cluster: cluster}).Complete(),
 		ctrl.NewWebhookManagedBy(manager, &chaosv1.Monkey{}).WithValidator(monkey{}).Complete(),

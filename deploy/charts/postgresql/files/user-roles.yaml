@@ -7,7 +7,7 @@ metadata:
     rbac.authorization.k8s.io/aggregate-to-edit: "true"
 rules:
   - apiGroups: [database.windlass.dev]
-    resources: [postgresqls]
+    resources: [postgresqls, backups, restoredrills]
     verbs: [get, list, watch, create, update, patch, delete, deletecollection]
   - apiGroups: [database.windlass.dev]
     resources: [postgresqls/scale]
