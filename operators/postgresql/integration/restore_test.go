@@ -87,7 +87,7 @@ func TestRestoreNamesAMissingOrDamagedObject(t *testing.T) {
 		f.must(err)
 		return content
 	}
-	flipped := func(key string) []byte { content := read(key); content[len(content)/2] ^= 1; return content }
+	flipped := func(key string) []byte { content := read(key); content[len(content)-1] ^= 1; return content }
 	head, part := f.objects("/timelines/")[0], f.objects("/data.")[0]
 	for try, harm := range []struct {
 		key     string

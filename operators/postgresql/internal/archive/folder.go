@@ -167,7 +167,7 @@ func (f Folder) list(ctx context.Context, subfolder string) (names []string, err
 		names = nil
 		for objects := f.bucket.List(&blob.ListOptions{Prefix: prefix, Delimiter: "/"}); ; {
 			object, err := objects.Next(ctx)
-			if errors.Is(err, io.EOF) {
+			if err == io.EOF { //nolint:errorlint // A dropped connection wraps it, and is not the end of the list.
 				return nil
 			} else if err != nil {
 				return err

@@ -13,8 +13,6 @@ import (
 	"sync"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"windlass.dev/operators/postgresql/internal/archive"
 	"windlass.dev/operators/postgresql/internal/contract"
 	"windlass.dev/operators/postgresql/internal/postgres"
@@ -200,20 +198,23 @@ func (s *shipper) nextSegment(head archive.Head, sample postgres.Sample) protoco
 
 func (s *shipper) upload(ctx context.Context, lineage wal.Lineage, start, end protocol.LSN) error {
 	began := time.Now()
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(archive.Workers() + 1)
-	for segment := start; segment < end; segment += wal.SegmentSize {
-		group.Go(func() error {
-			content, _ := s.buffers.Get().(*[wal.SegmentSize]byte)
-			defer s.buffers.Put(content)
-			timeline := lineage.OfSegment(segment)
-			if err := readSegment(s.layout.WAL().SegmentPath(timeline, segment), content[:]); err != nil {
-				return err
-			}
-			return s.history.WriteSegment(ctx, timeline, segment, content[:])
-		})
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	var err error
+	for _, err = range archive.Ahead(ctx, int((end-start)/wal.SegmentSize), archive.Workers()+1, func(index int) (protocol.LSN, error) {
+		content, _ := s.buffers.Get().(*[wal.SegmentSize]byte)
+		defer s.buffers.Put(content)
+		segment := start + protocol.LSN(index)*wal.SegmentSize
+		timeline := lineage.OfSegment(segment)
+		if err := readSegment(s.layout.WAL().SegmentPath(timeline, segment), content[:]); err != nil {
+			return segment, err
+		}
+		return segment, s.history.WriteSegment(ctx, timeline, segment, content[:])
+	}) {
+		if err != nil {
+			break
+		}
 	}
-	err := group.Wait()
 	if err == nil && end > start {
 		slog.Info("Archived WAL", "segments", uint64(end-start)/wal.SegmentSize, "end", end.String(), "ms", time.Since(began).Milliseconds())
 	}

@@ -78,7 +78,7 @@ func unpack(compressed io.Reader, directory string) error {
 	for entries, buffer := tar.NewReader(stream), make([]byte, 256<<10); ; {
 		entry, err := entries.Next()
 		switch {
-		case errors.Is(err, io.EOF):
+		case err == io.EOF: //nolint:errorlint // A dropped connection wraps it.
 			_, err = io.Copy(io.Discard, stream)
 			return err
 		case err != nil:
