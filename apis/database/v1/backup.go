@@ -171,7 +171,7 @@ type CompletedBackup struct {
 	// type is what was taken.
 	Type BackupType `json:"type"`
 	// completedAt is the first moment that it can be restored to.
-	CompletedAt metav1.Time `json:"completedAt"`
+	CompletedAt metav1.MicroTime `json:"completedAt"`
 	// duration is how long it took.
 	Duration metav1.Duration `json:"duration"`
 	// size is what it takes up in the bucket.
@@ -186,7 +186,7 @@ type CompletedBackup struct {
 // Window is a span of time, to any moment of which a server can be restored.
 type Window struct {
 	// from is the end of the oldest backup that unbroken WAL follows.
-	From metav1.Time `json:"from"`
+	From metav1.MicroTime `json:"from"`
 	// to is refreshed only when WAL has been archived. While archiving works, the archive is within a minute of now.
-	To metav1.Time `json:"to"`
+	To metav1.MicroTime `json:"to"`
 }

@@ -1,6 +1,7 @@
 package integration
 
 import (
+	"errors"
 	"fmt"
 	"net/http"
 	"slices"
@@ -8,7 +9,9 @@ import (
 	"sync/atomic"
 	"syscall"
 	"testing"
+	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 
 	databasev1 "windlass.dev/apis/database/v1"
@@ -117,6 +120,25 @@ func TestInterruptedBackupNeverCounts(t *testing.T) {
 	}
 	if all, own := f.objects("/backups/"), f.objects(taken.ID); !slices.Equal(all, own) {
 		t.Errorf("the bucket has %v, of which the backup is %v", all, own)
+	}
+
+	// New credentials do not interrupt a backup.
+	var manifests atomic.Int32
+	link.intercept.Store(new(func(request *http.Request) bool {
+		if request.Method == http.MethodPut && strings.HasSuffix(request.URL.Path, "manifest.zst") {
+			manifests.Add(1)
+		}
+		return manifests.Load() == 0 || strings.Contains(request.Header.Get("Authorization"), "/renewed/") || request.Method != http.MethodPut
+	}))
+	f.backup("rotated", "")
+	f.eventually(func() error { return map[bool]error{true: errors.New("no manifest yet")}[manifests.Load() == 0] })
+	var secret corev1.Secret
+	f.must(f.get("s3", &secret))
+	secret.Data["AWS_REGION"] = []byte("renewed")
+	f.must(cluster.Update(t.Context(), &secret))
+	renewedAt := time.Now().UTC().Format("20060102T150405.000Z")
+	if id := f.waitBackup("rotated", "is complete").Status.LastSuccess.ID; id > renewedAt {
+		t.Errorf("backup %s began after the credentials changed at %s", id, renewedAt)
 	}
 }
 

@@ -113,6 +113,30 @@ func TestRestoreNamesAMissingOrDamagedObject(t *testing.T) {
 	restored.expectRows(300)
 }
 
+func TestALostDescriptionOrHeadLosesNothingElse(t *testing.T) {
+	f := newFixture(t)
+	f.s3Secret()
+	f.apply("")
+	f.waitReady()
+	f.insert(1, 100)
+	first := f.takeBackup("nightly", "")
+	f.delete("nightly", &databasev1.Backup{})
+	f.insert(101, 200)
+	second := f.takeBackup("nightly", "")
+	f.kubelet.takeDown("db-pg-1")
+	f.must(f.folder().Delete(t.Context(), f.objects(second.ID + "/backup.json")[0]))
+	f.must(f.folder().Delete(t.Context(), f.objects("/timelines/")[0]))
+	f.kubelet.bringBack("db-pg-1")
+	f.eventuallySQL(rowSummary, "200 to 200")
+	f.archiveNow()
+
+	restored := f.beside(t)
+	restored.restoreFrom(f, "backup: nightly")
+	restored.waitReason("RestoreFailed", second.ID+"/backup.json.zst is missing", first.ID)
+	restored.restoreFrom(f, "targetTime: "+second.CompletedAt.Format(time.RFC3339Nano))
+	restored.expectRows(200)
+}
+
 func withRegion(region string) map[string]string {
 	credentials := store.Credentials()
 	credentials["AWS_REGION"] = region

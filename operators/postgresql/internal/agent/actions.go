@@ -62,9 +62,6 @@ func (a *agent) perform(lifetime context.Context, w protocol.World, action proto
 	case protocol.Publish:
 		err = a.api.publish(lifetime, w.Stored)
 	case protocol.Stop:
-		if w.Leaving {
-			a.archiving.finish()
-		}
 		a.stop(ctx, w.Server)
 	case protocol.Kill:
 		a.server.Kill()
@@ -124,6 +121,9 @@ func (a *agent) stop(ctx context.Context, server protocol.Server) {
 		if err := a.server.Checkpoint(ctx); err != nil {
 			slog.Warn("Stopping without a checkpoint", "error", err)
 		}
+	}
+	if a.leaving() {
+		a.archiveLastCommits(ctx, server)
 	}
 	if len(server.Replicas) > 0 {
 		a.server.Stop(hurriedStopLimit)

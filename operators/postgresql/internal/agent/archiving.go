@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
-	"reflect"
 	"sync/atomic"
 	"time"
 
@@ -64,7 +63,7 @@ func (a *agent) takeUpArchiving(encoded []byte) (changed bool) {
 	}
 	previous := r.order
 	r.order, r.encoded = order, encoded
-	if order == nil || previous == nil || !reflect.DeepEqual(order.Repository, previous.Repository) {
+	if order == nil || previous == nil || !order.Repository.SameButForCredentials(previous.Repository) {
 		r.stop()
 	} else if r.process != nil {
 		r.process.send(encoded)
@@ -114,9 +113,15 @@ func (a *agent) startArchiver(ctx context.Context) {
 	process.send(r.encoded)
 }
 
-// finish has the last commits archived. Clients are still served meanwhile.
-func (r *archiving) finish() {
+// archiveLastCommits is for a pod that is stopping. If a standby may take over, and archive the rest, clients stay.
+func (a *agent) archiveLastCommits(ctx context.Context, server protocol.Server) {
+	r := &a.archiving
 	if r.process != nil && r.latest().Failure == "" {
+		if len(server.Replicas) == 0 {
+			ctx, cancel := context.WithTimeout(ctx, time.Second)
+			defer cancel()
+			_ = a.server.Dismiss(ctx) // The stop ends the sessions anyway.
+		}
 		_ = r.process.orders.Close()
 		select {
 		case <-r.process.ended:

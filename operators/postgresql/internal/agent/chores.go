@@ -63,6 +63,7 @@ func (a *agent) takeUpSettings(ctx context.Context) bool {
 		return true
 	}
 	c.secret, c.settings, c.hadData, c.reloaded, c.dueAt, c.refusal = latest, settings, hasData, false, 0, ""
+	a.restoring.retryAt = time.Time{}
 	a.server.SetCredentials(latest.authority, latest.identity)
 	if err := a.server.SetParameters(ctx, settings.Parameters, a.volume.Parameters, settings.VolumeBytes); err != nil {
 		c.refusal = err.Error()

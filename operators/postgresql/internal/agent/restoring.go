@@ -6,6 +6,9 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"io"
+	"os"
+	"reflect"
 	"time"
 
 	"windlass.dev/operators/postgresql/internal/contract"
@@ -53,13 +56,34 @@ func (a *agent) initialize(ctx context.Context) error {
 	if r.order == nil {
 		return a.server.Initialize(ctx)
 	}
-	encoded, began := r.encoded, time.Now()
-	ctx, cancel := cancelWhen(ctx, func() bool { return !bytes.Equal(a.inbox.secret.Load().restore, encoded) })
+	input, orders, err := os.Pipe()
+	if err != nil {
+		return err
+	}
+	defer input.Close()
+	defer orders.Close()
+	var sent []byte
+	first, began := *r.order, time.Now()
+	order := contract.RestoreOrder{Parameters: a.chores.settings.Parameters, VolumeBytes: a.chores.settings.VolumeBytes}
+	// This sends the order, and again with any new credentials. Another change starts the restore over.
+	ctx, cancel := cancelWhen(ctx, func() bool {
+		var latest contract.Restore
+		encoded := a.inbox.secret.Load().restore
+		if sent != nil && bytes.Equal(encoded, sent) {
+			return false
+		}
+		if json.Unmarshal(encoded, &latest) != nil || !sameButForCredentials(first, latest) {
+			return true
+		}
+		order.Restore, sent = latest, encoded
+		_, err := orders.Write(contract.Encode(order))
+		return err != nil
+	})
 	defer cancel()
-	err := a.server.Create(func(staging string) error { return a.restoreInto(ctx, staging, began) })
+	err = a.server.Create(func(staging string) error { return a.restoreInto(ctx, staging, input, began) })
 	if err != nil && ctx.Err() == nil {
-		// Another try may fetch the whole backup again. Any change to the order starts one at once.
-		r.report.Failure, r.retryAt = err.Error(), time.Now().Add(max(10*time.Second, 10*time.Since(began)))
+		// Another try may fetch the whole backup again. A change to the order or the settings starts one at once.
+		r.report.Failure, r.retryAt = err.Error(), time.Now().Add(min(max(10*time.Second, 10*time.Since(began)), 30*time.Minute))
 	}
 	if err != nil {
 		return err
@@ -67,13 +91,19 @@ func (a *agent) initialize(ctx context.Context) error {
 	return a.volume.update(func(s *volumeState) { s.Origin.Duration = time.Since(began) })
 }
 
-func (a *agent) restoreInto(ctx context.Context, staging string, began time.Time) error {
+func sameButForCredentials(a, b contract.Restore) bool {
+	if a.Repository != nil && b.Repository != nil && a.Repository.SameButForCredentials(*b.Repository) {
+		a.Repository = b.Repository
+	}
+	return reflect.DeepEqual(a, b)
+}
+
+func (a *agent) restoreInto(ctx context.Context, staging string, orders io.Reader, began time.Time) error {
 	r, layout := &a.restoring, a.server.Layout
 	layout.DataDir, layout.RunDir = staging, layout.RunDir+"/r"
-	order := contract.Encode(contract.RestoreOrder{Restore: *r.order, Parameters: a.chores.settings.Parameters, VolumeBytes: a.chores.settings.VolumeBytes})
 	var last contract.RestoreReport
 	r.report.Request = contract.Digest(r.encoded)
-	err := runArchiver(ctx, "restore", layout, bytes.NewReader(order), func(report contract.RestoreReport) {
+	err := runArchiver(ctx, "restore", layout, orders, func(report contract.RestoreReport) {
 		// The last failure stands until this try has a result.
 		last, r.report.Activity, r.report.NeedsMajor = report, report.Activity, report.NeedsMajor
 		status, _ := a.outbox.get()

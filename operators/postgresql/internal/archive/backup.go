@@ -127,6 +127,12 @@ func (h History) CheckPresent(ctx context.Context, backup Backup) error {
 	return nil
 }
 
+// HasManifest reports whether a folder got as far as a backup's last object but one.
+func (h History) HasManifest(ctx context.Context, id string) (bool, error) {
+	present, err := h.list(ctx, backupFolder(id))
+	return slices.ContainsFunc(present, func(name string) bool { return strings.HasPrefix(name, manifestFile) }), err
+}
+
 // Commit makes a backup count. Its WAL must be archived.
 func (h History) Commit(ctx context.Context, backup Backup) error {
 	backup.Format = Format

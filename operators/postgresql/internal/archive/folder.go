@@ -9,11 +9,11 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"filippo.io/age"
 	"gocloud.dev/blob"
-	"gocloud.dev/gcerrors"
 	"golang.org/x/sync/errgroup"
 
 	"windlass.dev/operators/postgresql/internal/bucket"
@@ -39,7 +39,7 @@ var (
 
 // Folder is a folder in a bucket. Names leave out the suffix that encryption adds.
 type Folder struct {
-	bucket     *blob.Bucket
+	bucket     *atomic.Pointer[blob.Bucket]
 	url        string
 	prefix     string
 	identities []age.Identity
@@ -64,8 +64,17 @@ func Open(ctx context.Context, repository contract.Repository) (f Folder, err er
 			return f, errors.New("the first identity in encryptionSecret is of an unknown kind")
 		}
 	}
-	f.bucket, err = bucket.Open(ctx, repository)
-	return f, err
+	f.bucket = new(atomic.Pointer[blob.Bucket])
+	return f, f.Reopen(ctx, repository)
+}
+
+// Reopen takes new credentials for every copy of the folder, so that a transfer can outlast a session token.
+func (f Folder) Reopen(ctx context.Context, repository contract.Repository) error {
+	opened, err := bucket.Open(ctx, repository)
+	if err == nil {
+		f.bucket.Store(opened)
+	}
+	return err
 }
 
 // Patient returns a folder that repeats a failed request for as long as Patience.
@@ -99,15 +108,11 @@ func (f Folder) request(ctx context.Context, doing, key string, try func(context
 		if err == nil || errors.Is(err, ErrMissing) {
 			return err
 		}
-		if ctx.Err() != nil || time.Now().After(giveUp) || refused(err) {
+		if ctx.Err() != nil || time.Now().After(giveUp) || bucket.Refused(err) {
 			return fmt.Errorf("%s %s/%s: %s", doing, f.url, key, bucket.Explain(err))
 		}
 		time.Sleep(pause)
 	}
-}
-
-func refused(err error) bool {
-	return gcerrors.Code(err) == gcerrors.PermissionDenied || gcerrors.Code(err) == gcerrors.NotFound || bucket.Refused(err)
 }
 
 // write encrypts and stores an object.
@@ -125,15 +130,15 @@ func (f Folder) write(ctx context.Context, name string, content []byte) error {
 		content = sealed.Bytes()
 	}
 	return f.request(ctx, "writing", f.key(name), func(ctx context.Context) error {
-		return f.bucket.Upload(ctx, f.key(name), bytes.NewReader(content), &blob.WriterOptions{ContentType: "application/octet-stream"})
+		return f.bucket.Load().Upload(ctx, f.key(name), bytes.NewReader(content), &blob.WriterOptions{ContentType: "application/octet-stream"})
 	})
 }
 
 // read fetches and decrypts an object.
 func (f Folder) read(ctx context.Context, name string) (content []byte, err error) {
 	err = f.request(ctx, "reading", f.key(name), func(ctx context.Context) error {
-		object, err := f.bucket.NewReader(ctx, f.key(name), nil)
-		if gcerrors.Code(err) == gcerrors.NotFound {
+		object, err := f.bucket.Load().NewReader(ctx, f.key(name), nil)
+		if bucket.NotFound(err) {
 			return f.fault(name, ErrMissing)
 		} else if err != nil {
 			return err
@@ -165,7 +170,7 @@ func (f Folder) list(ctx context.Context, subfolder string) (names []string, err
 	prefix := f.prefix + subfolder
 	err = f.request(ctx, "listing", prefix, func(ctx context.Context) error {
 		names = nil
-		for objects := f.bucket.List(&blob.ListOptions{Prefix: prefix, Delimiter: "/"}); ; {
+		for objects := f.bucket.Load().List(&blob.ListOptions{Prefix: prefix, Delimiter: "/"}); ; {
 			object, err := objects.Next(ctx)
 			if err == io.EOF { //nolint:errorlint // A dropped connection wraps it, and is not the end of the list.
 				return nil
@@ -187,7 +192,7 @@ func (f Folder) remove(ctx context.Context, subfolder string, names ...string) e
 		key := f.prefix + subfolder + name
 		group.Go(func() error {
 			return f.request(ctx, "deleting", key, func(ctx context.Context) error {
-				if err := f.bucket.Delete(ctx, key); gcerrors.Code(err) != gcerrors.NotFound {
+				if err := f.bucket.Load().Delete(ctx, key); !bucket.NotFound(err) {
 					return err
 				}
 				return nil

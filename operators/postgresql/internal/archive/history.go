@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"time"
 
 	"windlass.dev/operators/postgresql/internal/protocol"
 	"windlass.dev/operators/postgresql/internal/wal"
@@ -47,9 +48,6 @@ func (f Folder) Histories(ctx context.Context) (histories []History, err error) 
 // Patient is Folder.Patient.
 func (h History) Patient() History { return History{Folder: h.Folder.Patient(), ID: h.ID} }
 
-// ErrNoHead says that nothing has been archived.
-var ErrNoHead = errors.New("no WAL has been archived")
-
 func headName(timeline uint32) string {
 	return fmt.Sprintf("%s%08X.json.zst", timelinesFolder, timeline)
 }
@@ -75,13 +73,36 @@ func (h History) Head(ctx context.Context) (Head, error) {
 		newest = max(newest, uint32(timeline))
 	}
 	if newest == 0 {
-		return Head{}, fmt.Errorf("%w: %w", ErrNoHead, h.fault(headName(1), ErrMissing))
+		return Head{}, h.fault(headName(1), ErrMissing)
 	}
 	head, err := readJSON[Head](ctx, h.Folder, headName(newest))
 	if err == nil && (head.Timeline != newest || len(head.Spans) == 0) {
 		err = h.damaged(headName(newest), errors.New("it is not this timeline's head"))
 	}
 	return head, err
+}
+
+// Survey finds the spans of a lineage from the segments that are there, for when no head says.
+func (h History) Survey(ctx context.Context, lineage wal.Lineage, backups []Backup) ([]Span, error) {
+	names, err := h.list(ctx, walFolder)
+	head := Head{Lineage: lineage}
+	for _, name := range names {
+		if segment, ok := parseSegmentObject(name); ok && lineage.OfSegment(segment.LSN) == segment.Timeline {
+			var until time.Time
+			for _, backup := range backups {
+				if wal.SegmentEnd(backup.End) == segment.LSN+wal.SegmentSize {
+					until = backup.EndedAt
+				}
+			}
+			head = head.Extend(segment.LSN, segment.LSN+wal.SegmentSize, until)
+		}
+	}
+	return head.Spans, err
+}
+
+func parseSegmentObject(name string) (protocol.Position, bool) {
+	name, _, _ = strings.Cut(name, ".")
+	return wal.ParseSegmentName(name)
 }
 
 // WriteHead records how far the archive goes. All that it names must be there already.

@@ -3,7 +3,6 @@ package archive
 import (
 	"context"
 	"slices"
-	"strings"
 	"time"
 
 	"windlass.dev/operators/postgresql/internal/contract"
@@ -27,6 +26,11 @@ func (h Head) Expire(backups []Backup, retention contract.Retention, now time.Ti
 	}
 	walAnchor := anchor(retention.WAL, "")
 	needed := map[string]bool{walAnchor.ID: true}
+	for _, window := range h.Windows(backups) {
+		if retention.WAL > 0 && window.Backups[0].End > walAnchor.End {
+			needed[window.Backups[0].ID] = true // A window that begins within the period begins with this one.
+		}
+	}
 	var kept []Backup
 	for _, backup := range slices.Backward(backups) {
 		if needed[backup.ID] || backup.End >= anchor(retention.Backups[backup.Name], backup.Name).End {
@@ -69,8 +73,7 @@ func (h History) RemoveWAL(ctx context.Context, head Head) error {
 		return err
 	}
 	return h.remove(ctx, walFolder, slices.DeleteFunc(names, func(name string) bool {
-		name, _, _ = strings.Cut(name, ".")
-		segment, ok := wal.ParseSegmentName(name)
+		segment, ok := parseSegmentObject(name)
 		return !ok || segment.LSN >= head.Last().Start ||
 			slices.ContainsFunc(head.Spans, func(span Span) bool { return span.Start <= segment.LSN && segment.LSN < span.End })
 	})...)

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"io"
 	"log/slog"
+	"maps"
 	"sync"
 	"time"
 
@@ -15,8 +16,8 @@ import (
 	"windlass.dev/operators/postgresql/internal/postgres"
 )
 
-// Run carries out the orders that come from the agent, and answers with reports. The repository is that of the first
-// order. When the orders end, it archives the last commits and returns.
+// Run carries out the orders that come from the agent, and answers with reports. Only the credentials of the
+// repository can change. When the orders end, it archives the last commits and returns.
 func Run(ctx context.Context, layout postgres.Layout, orders io.Reader, reports io.Writer) error {
 	var order contract.Archiving
 	decoder := json.NewDecoder(orders)
@@ -34,8 +35,19 @@ func Run(ctx context.Context, layout postgres.Layout, orders io.Reader, reports 
 	}()
 
 	var job contract.Job
-	stopJob := func() {}
+	stopJob, credentials := func() {}, order.Repository.Credentials
 	for err = nil; err == nil; err = decoder.Decode(&order) {
+		if !maps.Equal(order.Repository.Credentials, credentials) {
+			if openErr != nil {
+				break // The agent starts another.
+			}
+			if credentials = order.Repository.Credentials; folder.Reopen(ctx, order.Repository) != nil {
+				slog.Warn("Keeping the old credentials, since the new ones are incomplete")
+			}
+		}
+		if order.Job != nil {
+			ship.update(func(now *state) { now.retention = order.Job.Retention })
+		}
 		if order.Job == nil || order.Job.Token != job.Token {
 			stopJob()
 			job = contract.Job{}

@@ -60,7 +60,7 @@ func (j *job) run(ctx context.Context) (contract.JobReport, error) {
 		j.notes = append(j.notes, "old backups were not deleted: "+err.Error())
 	}
 	return contract.JobReport{
-		Percent: 100, ID: backup.ID, Incremental: backup.Parent != "", CompletedAt: backup.EndedAt.Unix() + 1, Note: strings.Join(j.notes, "; "),
+		Percent: 100, ID: backup.ID, Incremental: backup.Parent != "", CompletedAt: backup.EndedAt.UnixMicro(), Note: strings.Join(j.notes, "; "),
 		Duration: backup.EndedAt.Sub(backup.StartedAt), StoredBytes: backup.StoredBytes, DatabaseBytes: backup.DatabaseBytes,
 	}, nil
 }
@@ -118,7 +118,7 @@ func (j *job) take(ctx context.Context) (archive.Backup, error) {
 	if err != nil {
 		return backup, err
 	}
-	backup.EndedAt = time.Now().UTC()
+	backup.EndedAt = time.Now().UTC().Truncate(time.Microsecond)
 	j.shipper.hurry(backup.EndedAt)
 	err = j.shipper.await(ctx, archive.Patience, func(now state) bool {
 		return now.head.Last().End >= backup.End && !now.head.Last().Until.Before(backup.EndedAt)

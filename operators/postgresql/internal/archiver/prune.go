@@ -11,7 +11,8 @@ import (
 
 // prune deletes what the retention no longer needs. Nothing names an object any more by the time that it goes.
 func (j *job) prune(ctx context.Context) error {
-	if j.Retention.Backups[j.Name] == 0 {
+	retention := j.shipper.snapshot().retention // It may have been corrected during the backup.
+	if retention.Backups[j.Name] == 0 {
 		return nil
 	}
 	for _, fault := range j.catalog.Faults {
@@ -20,7 +21,7 @@ func (j *job) prune(ctx context.Context) error {
 		}
 	}
 	now := time.Now()
-	_, expired := j.shipper.snapshot().head.Expire(j.catalog.Backups, j.Retention, now)
+	_, expired := j.shipper.snapshot().head.Expire(j.catalog.Backups, retention, now)
 	var doomed []string
 	for _, backup := range expired {
 		doomed = append(doomed, backup.ID)
@@ -40,7 +41,7 @@ func (j *job) prune(ctx context.Context) error {
 	}
 	j.shipper.writing.Lock()
 	head := j.shipper.snapshot().head
-	head.Spans, _ = head.Expire(j.catalog.Backups, j.Retention, now)
+	head.Spans, _ = head.Expire(j.catalog.Backups, retention, now)
 	err := j.shipper.store(ctx, head)
 	j.shipper.writing.Unlock()
 	if err != nil {

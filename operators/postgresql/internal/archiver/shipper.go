@@ -63,12 +63,17 @@ type state struct {
 	flushed          protocol.LSN
 	// wanted is a moment that a backup waits for the archive to reach.
 	wanted time.Time
+	// caughtUp is the last moment whose commits were all archived, or else the start.
+	caughtUp time.Time
+	// retention is that of the newest order.
+	retention contract.Retention
 }
 
 func newShipper(layout postgres.Layout, history archive.History, order contract.Archiving, board *board, broken error) *shipper {
 	return &shipper{
 		layout: layout, history: history, board: board, broken: broken, session: layout.NewSession(),
-		poke: make(chan struct{}, 1), finish: make(chan time.Time, 1), state: state{head: archive.Head{Server: order.Server, User: order.User}},
+		poke: make(chan struct{}, 1), finish: make(chan time.Time, 1),
+		state:   state{head: archive.Head{Server: order.Server, User: order.User}, caughtUp: time.Now()},
 		buffers: sync.Pool{New: func() any { return new([wal.SegmentSize]byte) }},
 	}
 }
@@ -150,13 +155,23 @@ func (s *shipper) round(ctx context.Context, finishing bool) (more bool, err err
 	if err := s.upload(ctx, now.head.Lineage, start, end); err != nil {
 		return false, err
 	}
+	covered, pending := s.covered, s.pending
 	switch {
 	case sample.Inserted <= end || sample.Commits == s.covered.Commits:
-		s.covered, s.pending = sample, postgres.Sample{}
+		covered, pending = sample, postgres.Sample{}
 	case !s.pending.At.IsZero() && s.pending.Inserted <= end:
-		s.covered, s.pending = s.pending, postgres.Sample{}
+		covered, pending = pending, postgres.Sample{}
 	}
-	return end > start, s.record(ctx, start, end)
+	if err := s.record(ctx, start, end, covered.At, finishing); err != nil {
+		return false, err
+	}
+	s.covered, s.pending = covered, pending
+	s.update(func(now *state) {
+		if covered.At.After(now.caughtUp) {
+			now.caughtUp = covered.At
+		}
+	})
+	return end > start, nil
 }
 
 // resume takes over the archive from the newest head, whichever primary wrote it.
@@ -165,17 +180,18 @@ func (s *shipper) resume(ctx context.Context, sample postgres.Sample) error {
 	if err != nil {
 		return err
 	}
+	catalog, _ := s.history.Catalog(ctx, archive.Catalog{}) // The next backup reports what is wrong with it.
 	newest, err := s.history.Head(ctx)
-	if err != nil && !errors.Is(err, archive.ErrNoHead) {
-		return err
-	}
 	spans := newest.Inherit(lineage)
-	if newest.Timeline > sample.Timeline || len(spans) > 0 && spans[len(spans)-1].End > sample.Flushed {
-		return errors.New("the archive goes further than this server, which must be a copy of an older volume; use another destination")
+	if errors.Is(err, archive.ErrMissing) || errors.Is(err, archive.ErrDamaged) {
+		newest = archive.Head{}
+		spans, err = s.history.Survey(ctx, lineage, catalog.Backups)
 	}
-	catalog, err := s.history.Catalog(ctx, archive.Catalog{})
 	if err != nil {
 		return err
+	}
+	if newest.Timeline > sample.Timeline || len(spans) > 0 && spans[len(spans)-1].End > sample.Flushed {
+		return errors.New("the archive goes further than this server, which must be a copy of an older volume; use another destination")
 	}
 	s.update(func(now *state) {
 		now.head.Lineage, now.head.Spans, now.head.Major = lineage, spans, sample.Major
@@ -236,17 +252,17 @@ func readSegment(path string, into []byte) error {
 }
 
 // record stores the head after new segments, and now and then to say that an idle server has had no commit.
-func (s *shipper) record(ctx context.Context, start, end protocol.LSN) error {
+func (s *shipper) record(ctx context.Context, start, end protocol.LSN, covered time.Time, finishing bool) error {
 	s.writing.Lock()
 	defer s.writing.Unlock()
 	now := s.snapshot()
 	until := now.head.Last().Until
-	fresher := s.covered.At.Sub(until) >= switchAfter || now.wanted.After(until) && s.covered.At.After(until)
+	fresher := covered.Sub(until) >= switchAfter || (finishing || now.wanted.After(until)) && covered.After(until)
 	if end > start || now.stored && fresher && start == now.head.Last().End {
 		if len(now.head.Spans) > 0 && start != now.head.Last().End {
 			slog.Warn("The archive has a gap, and needs a new backup", "from", now.head.Last().End.String(), "to", start.String())
 		}
-		if err := s.store(ctx, now.head.Extend(start, end, s.covered.At)); err != nil {
+		if err := s.store(ctx, now.head.Extend(start, end, covered)); err != nil {
 			return err
 		}
 	}

@@ -10,7 +10,12 @@ import (
 	"windlass.dev/operators/postgresql/internal/postgres"
 )
 
-const checkInterval = 5 * time.Second
+const (
+	checkInterval = 5 * time.Second
+	lagLimit      = time.Minute
+)
+
+var errLagging = errors.New("the archive is over a minute behind: WAL is written faster than the store takes it")
 
 // watch notices a store that has failed while the server is idle, or that hangs amid an upload.
 func (s *shipper) watch(ctx context.Context) {
@@ -48,13 +53,16 @@ func (s *shipper) update(change func(*state)) {
 		*report = contract.ArchiveReport{URL: report.URL, Job: report.Job}
 		last := s.head.Last()
 		if s.stored {
-			report.History, report.End, report.To = s.history.ID, last.End, last.Until.Unix()
-			// Rounded inwards, so that both ends can be restored to.
+			report.History, report.End, report.To = s.history.ID, last.End, last.Until.UnixMicro()
 			if windows := s.head.Windows(s.catalog.Backups); len(windows) > 0 && windows[len(windows)-1].End == last.End {
-				report.From = windows[len(windows)-1].From().Unix() + 1
+				report.From = windows[len(windows)-1].From().UnixMicro()
 			}
 		}
-		if failure := cmp.Or(s.silence, s.failure); failure != nil {
+		failure := cmp.Or(s.silence, s.failure)
+		if failure == nil && time.Since(s.caughtUp) > lagLimit {
+			failure = errLagging
+		}
+		if failure != nil {
 			room, _ := s.layout.Room()
 			report.Failure, report.Room = failure.Error(), contract.Rounded(room.Free)
 			if last.End > 0 {

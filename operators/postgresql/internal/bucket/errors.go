@@ -10,6 +10,7 @@ import (
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
 	"github.com/aws/smithy-go"
+	"gocloud.dev/gcerrors"
 )
 
 // Explain reduces an SDK's error to its cause. The rest differs from one try to the next, and a URL can hold a token.
@@ -35,8 +36,16 @@ func Explain(err error) string {
 	return err.Error()
 }
 
-// Refused reports whether S3 has turned the credentials down, which gocloud.dev takes for an unknown error.
+// NotFound reports whether the store has said that there is no such thing. For Azure, gocloud.dev says so of a failed
+// DNS look-up too.
+func NotFound(err error) bool {
+	_, unresolved := errors.AsType[*net.DNSError](err)
+	return gcerrors.Code(err) == gcerrors.NotFound && !unresolved
+}
+
+// Refused reports whether asking again is of no use.
 func Refused(err error) bool {
 	refusal, ok := errors.AsType[smithy.APIError](err)
-	return ok && (refusal.ErrorCode() == "InvalidAccessKeyId" || refusal.ErrorCode() == "SignatureDoesNotMatch")
+	return NotFound(err) || gcerrors.Code(err) == gcerrors.PermissionDenied ||
+		ok && (refusal.ErrorCode() == "InvalidAccessKeyId" || refusal.ErrorCode() == "SignatureDoesNotMatch")
 }

@@ -36,6 +36,11 @@ type Repository struct {
 	Keys string `json:"keys,omitempty"`
 }
 
+// SameButForCredentials reports whether work on one repository can go on with the other's credentials.
+func (r Repository) SameButForCredentials(other Repository) bool {
+	return r.URL == other.URL && r.Ambient == other.Ambient && r.Keys == other.Keys
+}
+
 // Archiving is what the primary's archiver is to do.
 type Archiving struct {
 	Repository Repository `json:"repository"`
@@ -69,7 +74,7 @@ type ArchiveReport struct {
 	History string                 `json:"history,omitempty"`
 	// End is the end of the archived WAL, once that is known.
 	End protocol.LSN `json:"end,omitempty"`
-	// From and To, in Unix seconds, bound the newest window that can be restored. From is 0 if it has no backup.
+	// From and To, in Unix microseconds, bound the newest window that can be restored. From is 0 if it has no backup.
 	From int64 `json:"from,omitempty"`
 	To   int64 `json:"to,omitempty"`
 	// Failure says why archiving does not work. Unarchived and Room are set with it.

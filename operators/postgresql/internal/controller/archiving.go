@@ -73,6 +73,9 @@ func chooseArchive(s *server) *databasev1.ArchiveStatus {
 	if current := s.Status.Archive.DeepCopy(); current != nil && current.History != "" {
 		// A one-off Backup's credentials replace only ones that fail, lest a mistake in them end archiving.
 		failing := meta.IsStatusConditionFalse(s.Status.Conditions, databasev1.ConditionArchiving)
+		if !failing && slices.ContainsFunc(active, func(b *databasev1.Backup) bool { return b.Spec.BucketAccess == current.BucketAccess }) {
+			return current
+		}
 		for _, backup := range slices.Backward(active) {
 			if fits(backup, current) && (failing || runsOf(backup).Scheduled()) {
 				current.BucketAccess = backup.Spec.BucketAccess
@@ -111,8 +114,10 @@ func reportedWindow(report contract.ArchiveReport) *databasev1.Window {
 	if report.From == 0 {
 		return nil
 	}
-	return &databasev1.Window{From: metav1.Unix(report.From, 0), To: metav1.Unix(max(report.To, report.From), 0)}
+	return &databasev1.Window{From: microTime(report.From), To: microTime(max(report.To, report.From))}
 }
+
+func microTime(unix int64) metav1.MicroTime { return metav1.NewMicroTime(time.UnixMicro(unix)) }
 
 // mebibytes rounds a size up to one that prints with a unit.
 func mebibytes(bytes int64) resource.Quantity {

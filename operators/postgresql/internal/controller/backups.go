@@ -158,7 +158,7 @@ func takeResult(backup *databasev1.Backup, report contract.ArchiveReport, now ti
 	taken := map[bool]databasev1.BackupType{false: databasev1.BackupFull, true: databasev1.BackupIncremental}
 	backup.Status.Progress, backup.Status.Window = "100%", reportedWindow(report)
 	backup.Status.LastSuccess = &databasev1.CompletedBackup{
-		ID: job.ID, History: report.History, Type: taken[job.Incremental], CompletedAt: metav1.Unix(job.CompletedAt, 0), Note: outcome.Shorten(job.Note),
+		ID: job.ID, History: report.History, Type: taken[job.Incremental], CompletedAt: microTime(job.CompletedAt), Note: outcome.Shorten(job.Note),
 		Duration: metav1.Duration{Duration: job.Duration.Round(time.Millisecond)}, Size: mebibytes(job.StoredBytes), DatabaseSize: mebibytes(job.DatabaseBytes),
 	}
 }

@@ -142,7 +142,7 @@ func describeRestore(s *server) *databasev1.RestoreStatus {
 	}
 	status := &databasev1.RestoreStatus{History: origin.History, Backup: origin.Backup, Duration: &metav1.Duration{Duration: origin.Duration.Round(time.Millisecond)}}
 	if origin.Time != 0 {
-		status.Time = new(metav1.NewMicroTime(time.UnixMicro(origin.Time)))
+		status.Time = new(microTime(origin.Time))
 	}
 	return status
 }

@@ -18,6 +18,7 @@ const (
 	incrementPrefix = "INCREMENTAL."
 	incrementMagic  = 0xd3ae1f0d
 	blockSize       = 8192
+	fileBlocks      = 1 << 30 / blockSize
 )
 
 var incrementLabel = regexp.MustCompile(`(?m)^INCREMENTAL FROM .*\n`)
@@ -76,7 +77,7 @@ func applyBlocks(path, target string) error {
 	}
 	defer file.Close()
 	var header struct{ Magic, Blocks, KeptBlocks uint32 }
-	if err := binary.Read(file, binary.NativeEndian, &header); err != nil || header.Magic != incrementMagic || header.Blocks > 1<<30/blockSize {
+	if err := binary.Read(file, binary.NativeEndian, &header); err != nil || header.Magic != incrementMagic || header.Blocks > fileBlocks {
 		return errors.Join(err, fmt.Errorf("%s is no incremental file", path))
 	}
 	numbers := make([]uint32, header.Blocks)
@@ -90,7 +91,7 @@ func applyBlocks(path, target string) error {
 	// The blocks start at the first multiple of their size.
 	start := (int64(binary.Size(header)+binary.Size(numbers)) + blockSize - 1) / blockSize * blockSize
 	blocks, block := bufio.NewReaderSize(io.NewSectionReader(file, start, int64(len(numbers))*blockSize), 8*blockSize), make([]byte, blockSize)
-	err = relation.Truncate(int64(header.KeptBlocks) * blockSize)
+	err = relation.Truncate(int64(min(header.KeptBlocks, fileBlocks)) * blockSize)
 	for index := 0; index < len(numbers) && err == nil; index++ {
 		if _, err = io.ReadFull(blocks, block); err == nil {
 			_, err = relation.WriteAt(block, int64(numbers[index])*blockSize)

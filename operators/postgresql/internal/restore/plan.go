@@ -38,12 +38,6 @@ func (s source) plan(g goal) (plan, error) {
 			if !reaches {
 				continue
 			}
-			// A newer backup of that name may be the one that is meant.
-			for id, fault := range s.catalog.Faults {
-				if g.namesOnlyBackup() && g.backup != backup.ID && id > backup.ID && !errors.Is(fault, archive.ErrMissing) {
-					return plan{}, fault
-				}
-			}
 			var err error
 			p.chain, err = s.Chain(s.catalog, backup)
 			return p, err

@@ -23,7 +23,8 @@ import (
 // result. The caller syncs the files, or removes them.
 func Run(ctx context.Context, layout postgres.Layout, orders io.Reader, reports io.Writer) error {
 	r := &restore{layout: layout, workDir: filepath.Join(filepath.Dir(layout.DataDir), "restore"), reports: json.NewEncoder(reports)}
-	if err := json.NewDecoder(orders).Decode(&r.RestoreOrder); err != nil {
+	r.orders = json.NewDecoder(orders)
+	if err := r.orders.Decode(&r.RestoreOrder); err != nil {
 		return err
 	}
 	defer os.RemoveAll(r.workDir)
@@ -44,6 +45,7 @@ type restore struct {
 	server  *postgres.Server
 	origin  protocol.Origin
 
+	orders   *json.Decoder
 	reports  *json.Encoder
 	activity string
 }
@@ -92,12 +94,23 @@ func (r *restore) fromServer(ctx context.Context) error {
 	return r.server.Recover(ctx, postgres.Recovery{Command: "false"})
 }
 
+func (r *restore) renewCredentials(ctx context.Context, folder archive.Folder) {
+	for {
+		var order contract.RestoreOrder
+		if r.orders.Decode(&order) != nil {
+			return
+		}
+		_ = folder.Reopen(ctx, *order.Repository) // Incomplete ones leave the old in use.
+	}
+}
+
 func (r *restore) fromArchive(ctx context.Context) error {
 	r.say("reading %s", r.Repository.URL)
 	folder, err := archive.Open(ctx, *r.Repository)
 	if err != nil {
 		return err
 	}
+	go r.renewCredentials(ctx, folder)
 	source, err := chooseSource(ctx, folder.Patient(), r.Restore)
 	if err != nil {
 		return err
@@ -118,6 +131,11 @@ func (r *restore) fromArchive(ctx context.Context) error {
 	plan, err := source.plan(goal)
 	if err != nil {
 		return err
+	}
+	if goal.namesOnlyBackup() && goal.backup != plan.base().ID {
+		if err := source.checkNewest(ctx, plan.base()); err != nil {
+			return err
+		}
 	}
 	r.origin.User, r.origin.History, r.origin.Backup = source.head.User, source.ID, plan.base().ID
 	if !plan.time.IsZero() {

@@ -56,6 +56,21 @@ func chooseSource(ctx context.Context, folder archive.Folder, request contract.R
 	return source{}, fmt.Errorf("set restore.history to one of the histories that %s holds: %s", request.Repository.URL, strings.Join(choices, "; "))
 }
 
+// checkNewest fails if a later backup has lost its description, since it may be the one that a name stands for.
+func (s source) checkNewest(ctx context.Context, chosen archive.Backup) error {
+	for id, fault := range s.catalog.Faults {
+		if id < chosen.ID {
+			continue
+		}
+		if finished, err := s.HasManifest(ctx, id); err != nil {
+			return err
+		} else if finished {
+			return fmt.Errorf("%w, and may be that of a later backup of this name; to restore the earlier one, give its id, %s", fault, chosen.ID)
+		}
+	}
+	return nil
+}
+
 func (s source) windows() []archive.Window { return s.head.Windows(s.catalog.Backups) }
 
 // times lists the newest windows.
