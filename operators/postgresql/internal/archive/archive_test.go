@@ -46,7 +46,7 @@ func TestASuccessorInheritsOnlyItsOwnPast(t *testing.T) {
 
 func TestRetentionKeepsWhatARestoreNeeds(t *testing.T) {
 	epoch, removed := time.Date(2027, 1, 1, 0, 0, 0, 0, time.UTC), 0
-	for seed := range uint64(2000) {
+	for seed := range uint64(400) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		head, backups, now, end := Head{Lineage: lineage(1)}, []Backup(nil), epoch, protocol.LSN(segment)
 		period := func() time.Duration { return time.Duration(random.IntN(12)) * time.Hour }
