@@ -109,6 +109,7 @@ spec: {version: 17, image: %q, storage: {size: %dMi}, deletionPolicy: Delete, pa
 
 func (r *backupRun) start() {
 	r.store = startStore(r.Scope, r.image)
+	settled := time.After(20 * time.Second) // SeaweedFS can hold writes back during its first 15 s.
 	r.applyServer(string(benchArchive.Server), "")
 	r.installPeers()
 	// In two steps, since ten times the usual size would outlast one exec.
@@ -116,6 +117,7 @@ func (r *backupRun) start() {
 	r.shell("pgbench -iq -I vp app")
 	r.sql("CHECKPOINT")
 	r.record(databaseRow, windlass.name, number(r, `(\d+)`, r.sql("SELECT pg_database_size('app')"))/(1<<20))
+	<-settled
 }
 
 func (r *backupRun) takeBackup(name string, kind databasev1.BackupType) (backup *databasev1.CompletedBackup, seconds, mebibytes float64) {
