@@ -2,7 +2,9 @@ package bench
 
 import (
 	"encoding/json"
+	"flag"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -20,6 +22,8 @@ const (
 	countAccounts = "SELECT count(*) FROM pgbench_accounts"
 	archiverPID   = "$(pgrep -x postgresql-arch)"
 )
+
+var barmanRuns = flag.Int("barman-runs", 1, "how many of the last runs include barman-cloud, which takes minutes")
 
 var benchArchive = harness.Archive{Server: "source", Path: "windlass", Secret: storeName}
 
@@ -39,7 +43,9 @@ func TestBackup(t *testing.T) {
 		passed := t.Run(strconv.Itoa(run+1), func(t *testing.T) {
 			r := &backupRun{Scope: cluster.NewScope(t), backupReport: report, image: image}
 			if !*alone {
-				r.peers = []backupPeer{pgBackRest, barmanSmall, barmanFast}
+				r.peers = slices.DeleteFunc([]backupPeer{pgBackRest, barmanSmall, barmanFast}, func(p backupPeer) bool {
+					return *runs-run > *barmanRuns && p.name != pgBackRest.name
+				})
 			}
 			r.start()
 			r.inTurns(run, r.fullBackup, backupPeer.fullBackup)

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"log/slog"
 	"os"
+	"runtime/debug"
 	"strconv"
 
 	"windlass.dev/operators/postgresql/internal/archiver"
@@ -16,6 +17,8 @@ import (
 
 func main() {
 	slog.SetDefault(slog.New(slog.NewJSONHandler(os.Stderr, nil)))
+	// Its heap is a few large buffers, so collecting often costs little, and the memory is the database's.
+	debug.SetGCPercent(20)
 	if err := run(os.Args[1:]); err != nil {
 		slog.Error("The archiver stopped", "error", err)
 		os.Exit(1)

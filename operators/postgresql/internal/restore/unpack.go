@@ -1,15 +1,16 @@
 package restore
 
 import (
-	"archive/tar"
 	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"log/slog"
 	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/klauspost/compress/zstd"
 
@@ -34,10 +35,12 @@ func (r *restore) unpackChain(ctx context.Context, history archive.History, chai
 		if backup.Parent != "" {
 			directory = filepath.Join(r.workDir, "increment")
 		}
+		began := time.Now()
 		err := download(ctx, history, backup, directory, func(bytes int) {
 			done += int64(bytes)
-			r.say("fetching backup %s: %d%%", chain[len(chain)-1].ID, done*20/total*5)
+			r.say("fetching backup %s: %d%%", chain[len(chain)-1].ID, done*10/total*10)
 		})
+		fetched := time.Now()
 		if err == nil {
 			err = r.verify(ctx, history, backup, directory)
 		}
@@ -47,6 +50,7 @@ func (r *restore) unpackChain(ctx context.Context, history archive.History, chai
 		if err != nil {
 			return err
 		}
+		slog.Info("Backup unpacked", "id", backup.ID, "fetchMs", fetched.Sub(began).Milliseconds(), "verifyMs", time.Since(fetched).Milliseconds())
 	}
 	return nil
 }
@@ -65,7 +69,8 @@ func download(ctx context.Context, history archive.History, backup archive.Backu
 }
 
 func unpack(compressed io.Reader, directory string) error {
-	stream, err := zstd.NewReader(compressed, zstd.WithDecoderLowmem(false))
+	// The library's pipeline of goroutines is half as fast on data that compresses this well.
+	stream, err := zstd.NewReader(compressed, zstd.WithDecoderLowmem(false), zstd.WithDecoderConcurrency(1))
 	if err := errors.Join(err, os.Mkdir(directory, 0o700)); err != nil {
 		return err
 	}
@@ -75,33 +80,11 @@ func unpack(compressed io.Reader, directory string) error {
 		return err
 	}
 	defer root.Close()
-	for entries, buffer := tar.NewReader(stream), make([]byte, 256<<10); ; {
-		entry, err := entries.Next()
-		switch {
-		case err == io.EOF: //nolint:errorlint // A dropped connection wraps it.
-			_, err = io.Copy(io.Discard, stream)
-			return err
-		case err != nil:
-		case entry.Typeflag == tar.TypeDir:
-			err = root.MkdirAll(filepath.Clean(entry.Name), 0o700)
-		case entry.Typeflag == tar.TypeReg:
-			err = writeFile(root, entry, entries, buffer)
-		default:
-			err = fmt.Errorf("%q in the backup is neither a file nor a directory", entry.Name)
-		}
-		if err != nil {
-			return err
-		}
-	}
-}
-
-func writeFile(root *os.Root, entry *tar.Header, content io.Reader, buffer []byte) error {
-	file, err := root.OpenFile(entry.Name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
-	if err != nil {
+	if err := extract(stream, root); err != nil {
 		return err
 	}
-	_, err = io.CopyBuffer(&writeBehind{file: file}, content, buffer)
-	return errors.Join(err, file.Close())
+	_, err = io.Copy(io.Discard, stream)
+	return err
 }
 
 func (r *restore) verify(ctx context.Context, history archive.History, backup archive.Backup, directory string) error {
@@ -126,19 +109,4 @@ func (r *restore) verify(ctx context.Context, history archive.History, backup ar
 		return fmt.Errorf("backup %s is damaged: %w", backup.ID, err)
 	}
 	return nil
-}
-
-// writeBehind has the disk start on what is written, so that the final sync finds little left to do.
-type writeBehind struct {
-	file             *os.File
-	written, started int64
-}
-
-func (w *writeBehind) Write(data []byte) (int, error) {
-	count, err := w.file.Write(data)
-	if w.written += int64(count); w.written-w.started >= 8<<20 {
-		startWriteback(w.file, w.started, w.written-w.started)
-		w.started = w.written
-	}
-	return count, err
 }

@@ -4,4 +4,6 @@ package restore
 
 import "os"
 
+func reserve(*os.File, int64) {}
+
 func startWriteback(*os.File, int64, int64) {}
