@@ -29,6 +29,8 @@ type Runtime struct {
 	ctrl.Manager
 	Name    string
 	Options Options
+
+	identities cache.Cache
 }
 
 // NewRuntime builds the component's manager and runs its Setup. The caller starts it.

@@ -68,7 +68,7 @@ func Start(charts []string, groups ...func(*runtime.Scheme) error) (*Cluster, er
 	}
 	config, err := environment.Start()
 	if err != nil {
-		return nil, fmt.Errorf("starting the control plane: %w", err)
+		return nil, errors.Join(fmt.Errorf("starting the control plane: %w", err), environment.Stop())
 	}
 	cluster := &Cluster{Environment: environment}
 	if cluster.WithWatch, err = client.NewWithWatch(config, client.Options{Scheme: scheme}); err == nil {
