@@ -15,6 +15,9 @@ var GroupVersion = schema.GroupVersion{Group: "database.windlass.dev", Version: 
 // AddToScheme registers the group's kinds.
 func AddToScheme(scheme *runtime.Scheme) error {
 	scheme.AddKnownTypes(GroupVersion, &Postgresql{}, &PostgresqlList{}, &Backup{}, &BackupList{}, &RestoreDrill{}, &RestoreDrillList{})
+	scheme.AddKnownTypes(GroupVersion, &Pooler{}, &PoolerList{})
+	scheme.AddKnownTypes(GroupVersion, &Migration{}, &MigrationList{})
+	scheme.AddKnownTypes(GroupVersion, &Database{}, &DatabaseList{}, &DatabaseRole{}, &DatabaseRoleList{})
 	metav1.AddToGroupVersion(scheme, GroupVersion)
 	return nil
 }

@@ -44,6 +44,9 @@ func (n ServerName) State() string { return string(n) + "-pg-state" }
 // Budget names the PodDisruptionBudget.
 func (n ServerName) Budget() string { return string(n) + "-pg" }
 
+// Upgrade names the pod of a major upgrade.
+func (n ServerName) Upgrade() string { return string(n) + "-pg-upgrade" }
+
 // Instance names an instance's pod and volume claim.
 func (n ServerName) Instance(number int) string { return string(n) + "-pg-" + strconv.Itoa(number) }
 

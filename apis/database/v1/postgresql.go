@@ -86,6 +86,7 @@ type PostgresqlSpec struct {
 	Instances int32 `json:"instances,omitempty"`
 
 	// version is PostgreSQL's major version. Default: 18 for a new server, and afterwards that of its data.
+	// Raising it upgrades the data, with the server stopped.
 	// +optional
 	// +kubebuilder:validation:Enum=17;18
 	Version int32 `json:"version,omitempty"`
@@ -108,7 +109,22 @@ type PostgresqlSpec struct {
 	// +kubebuilder:validation:MaxProperties=200
 	Parameters map[string]ParameterValue `json:"parameters,omitempty"`
 
+	// accessRules say who may log in from where. The first that matches decides; if none does, a password over TLS will do.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=64
+	AccessRules []AccessRule `json:"accessRules,omitempty"`
+
+	// allowPrivilegedRoles lets a DatabaseRole or a Database ask for what amounts to a superuser's rights.
+	// +optional
+	AllowPrivilegedRoles bool `json:"allowPrivilegedRoles,omitempty"`
+
+	// hibernate stops every pod and keeps the data. Unsetting it starts them again.
+	// +optional
+	Hibernate bool `json:"hibernate,omitempty"`
+
 	// resources are the requests and limits of each PostgreSQL container. Default: requests of 100m CPU and 256Mi.
+	// If they give memory, the memory parameters default to shares of it.
 	// +optional
 	Resources *corev1.ResourceRequirements `json:"resources,omitempty"`
 
@@ -146,11 +162,8 @@ type PostgresqlSpec struct {
 // +kubebuilder:validation:XValidation:rule="!self.startsWith('pg_') && !self.startsWith('windlass_') && !(self in ['public', 'none', 'template0', 'template1'])",message="public, none, template0, template1 and names that start with pg_ or windlass_ are reserved"
 type RoleName string
 
-// ParameterValue is a setting's value as in postgresql.conf, without the quotes.
-// +kubebuilder:validation:MaxLength=4096
-type ParameterValue string
-
 // Storage describes an instance's volume.
+// +kubebuilder:validation:XValidation:rule="!has(self.maxSize) || !quantity(string(self.maxSize)).isLessThan(quantity(string(self.size)))",message="maxSize cannot be less than size"
 type Storage struct {
 	// size is the volume's size, at least 256Mi. It can grow if the storage class allows that, and never shrinks.
 	// +optional
@@ -158,6 +171,10 @@ type Storage struct {
 	// +kubebuilder:validation:XValidation:rule="!quantity(string(self)).isLessThan(quantity('256Mi'))",message="PostgreSQL needs at least 256Mi; give a unit, as in 10Gi"
 	// +kubebuilder:validation:XValidation:rule="!quantity(string(self)).isLessThan(quantity(string(oldSelf)))",message="a volume cannot shrink"
 	Size *resource.Quantity `json:"size,omitempty"`
+
+	// maxSize lets the volumes grow by themselves, up to this size, once one is 80% full.
+	// +optional
+	MaxSize *resource.Quantity `json:"maxSize,omitempty"`
 
 	// storageClassName is the class of volumes created from now on. Default: the cluster's default class.
 	// +optional

@@ -27,3 +27,7 @@ postgres:
   images:
     "17": postgres:17-trixie
     "18": postgres:18-trixie
+
+pgbouncer:
+  # The image of every Pooler that names none. Changing it replaces their pods.
+  image: ghcr.io/cloudnative-pg/pgbouncer:1.25.2

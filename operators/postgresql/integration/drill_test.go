@@ -128,5 +128,5 @@ func TestADrillRepeatsAndFindsALostObject(t *testing.T) {
 	lost := f.objects("manifest.zst")[0]
 	f.must(f.folder().Delete(t.Context(), lost))
 	f.drill("damaged", "")
-	f.waitDrillEnd("damaged", "Failed", lost[strings.Index(lost, "backups/"):])
+	f.waitDrillEnd("damaged", "Failed", lost)
 }

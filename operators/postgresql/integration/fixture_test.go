@@ -184,16 +184,13 @@ func (f *fixture) eventuallySQL(statements, want string) {
 func (f *fixture) expectRest() {
 	f.Helper()
 	f.eventually(func() error {
-		if writes := f.operator.WritesDuring(3 * time.Second); len(writes) > 0 {
+		// A nudge that changes nothing must cause a pass that writes nothing.
+		time.AfterFunc(2*time.Second, func() { f.annotate("example.com/nudge", time.Now().String()) })
+		if writes := f.operator.WritesDuring(4 * time.Second); len(writes) > 0 {
 			return fmt.Errorf("the operator keeps writing: %v", writes)
 		}
 		return nil
 	})
-	// A nudge that changes nothing must cause a pass that writes nothing.
-	time.AfterFunc(100*time.Millisecond, func() { f.annotate("example.com/nudge", time.Now().String()) })
-	if writes := f.operator.WritesDuring(time.Second); len(writes) > 0 {
-		f.Errorf("a pass over an unchanged server wrote %v", writes)
-	}
 }
 
 func (f *fixture) annotate(key, value string) {

@@ -83,6 +83,11 @@ func (k *kubelet) sync(ctx context.Context) error {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	var err error
+	for _, object := range pods.Items {
+		if strings.HasSuffix(object.Name, "-pg-upgrade") {
+			err = errors.Join(err, k.runUpgradePod(ctx, &object, claims.Items))
+		}
+	}
 	for _, claim := range claims.Items {
 		index := slices.IndexFunc(pods.Items, func(pod corev1.Pod) bool { return pod.Name == claim.Name })
 		switch {

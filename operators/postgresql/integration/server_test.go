@@ -106,10 +106,6 @@ func TestDataOutlivesThePodAndTheResource(t *testing.T) {
 	}
 	f.expectSQL("TABLE t", "kept")
 
-	f.apply("version: 18")
-	if status := f.waitReason("VersionMismatch", "17").Status; status.Phase != databasev1.PhaseUp {
-		t.Errorf("status is %+v", status)
-	}
 	f.apply("image: 'postgres:18'")
 	f.waitReason("Starting", "the data is of PostgreSQL 17 but the image has 18")
 	f.apply("deletionPolicy: Delete")
@@ -190,13 +186,15 @@ func TestParametersAreCheckedBeforeUse(t *testing.T) {
 		`work_men: "1MB"`:                 `unrecognized configuration parameter "work_men"`,
 		`work_mem: "lots"`:                `invalid value for parameter "work_mem": "lots"`,
 		`shared_preload_libraries: typo`:  `could not access file "typo"`,
-		`session_preload_libraries: oops`: `could not access file "oops"`,
+		`session_preload_libraries: oops`: "session_preload_libraries is managed",
 		`max_connections: "5"`:            `must be less than "max_connections"`,
 		`FSYNC: "off"`:                    "fsync is managed by Windlass",
 		`archive_command: "id"`:           "archive_command is managed by Windlass",
 		`synchronous_commit: "off"`:       "synchronous_commit must be one of",
 		`"a = 1\nfsync": "off"`:           "is not a parameter's name",
 		`jit: "on", JIT: "off"`:           "jit is given twice",
+		`shared_buffers: 8000GB`:          "shared memory",
+		`ssl_ciphers: typo`:               "ssl_ciphers is managed",
 		`include_dir: "/etc/secret"`:      "include_dir is managed by Windlass",
 	} {
 		f.apply("parameters: {" + parameters + "}")
@@ -205,7 +203,12 @@ func TestParametersAreCheckedBeforeUse(t *testing.T) {
 	f.kubelet.with("db-pg-1", (*pod).kill)
 	f.eventuallySQL("SHOW work_mem", "7MB")
 
-	f.apply(`parameters: {max_connections: "55"}`)
+	// Only a start shows that these do not go together.
+	f.apply("parameters: {huge_pages: on, shared_memory_type: sysv}")
+	f.waitReason("ParametersRefused", "does not start with them")
+	f.eventuallySQL("SHOW work_mem", "7MB")
+
+	f.apply(`parameters: {max_connections: "55", transaction_buffers: 0}`)
 	f.waitReady()
 	f.expectSQL("SELECT current_setting('max_connections') || current_setting('work_mem')", "554MB")
 }

@@ -7,8 +7,8 @@ metadata:
     rbac.authorization.k8s.io/aggregate-to-edit: "true"
 rules:
   - apiGroups: [database.windlass.dev]
-    resources: [postgresqls, backups, restoredrills]
+    resources: [postgresqls, backups, restoredrills, databases, databaseroles, migrations, poolers]
     verbs: [get, list, watch, create, update, patch, delete, deletecollection]
   - apiGroups: [database.windlass.dev]
-    resources: [postgresqls/scale]
+    resources: [postgresqls/scale, poolers/scale]
     verbs: [get, update, patch]

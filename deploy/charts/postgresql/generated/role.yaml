@@ -21,6 +21,7 @@ rules:
   resources:
   - persistentvolumeclaims
   - pods
+  - secrets
   - services
   verbs:
   - create
@@ -32,8 +33,17 @@ rules:
 - apiGroups:
   - ""
   resources:
-  - secrets
   - serviceaccounts
+  verbs:
+  - create
+  - get
+  - list
+  - patch
+  - watch
+- apiGroups:
+  - apps
+  resources:
+  - deployments
   verbs:
   - create
   - get
@@ -44,6 +54,8 @@ rules:
   - database.windlass.dev
   resources:
   - backups
+  - migrations
+  - poolers
   - restoredrills
   verbs:
   - get
@@ -53,10 +65,24 @@ rules:
   - database.windlass.dev
   resources:
   - backups/status
+  - databaseroles/status
+  - databases/status
+  - migrations/status
+  - poolers/status
   - postgresqls/status
   - restoredrills/status
   verbs:
   - update
+- apiGroups:
+  - database.windlass.dev
+  resources:
+  - databaseroles
+  - databases
+  verbs:
+  - get
+  - list
+  - patch
+  - watch
 - apiGroups:
   - database.windlass.dev
   resources:

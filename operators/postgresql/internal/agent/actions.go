@@ -11,7 +11,7 @@ import (
 	"windlass.dev/operators/postgresql/internal/protocol"
 )
 
-// With lastArchiveLimit, these add up to less than a pod's grace period.
+// With drainLimit and lastArchiveLimit, these add up to less than a pod's grace period.
 const (
 	checkpointLimit = 8 * time.Second
 	stopLimit       = 15 * time.Second
@@ -122,6 +122,7 @@ func (a *agent) stop(ctx context.Context, server protocol.Server) {
 			slog.Warn("Stopping without a checkpoint", "error", err)
 		}
 	}
+	a.drain(ctx)
 	if a.leaving() {
 		a.archiveLastCommits(ctx, server)
 	}

@@ -27,6 +27,7 @@ type Options struct {
 	VolumeDir, RunDir                   string
 	Kubeconfig, Listen                  string
 	PostgresPort, AgentPort, HealthPort int
+	Memory                              postgres.Memory
 }
 
 func (o Options) address() contract.Address {
@@ -53,6 +54,7 @@ type agent struct {
 
 	archiving archiving
 	restoring restoring
+	disk      disk
 }
 
 // Run runs the instance until leaving is done and the server has stopped.
@@ -68,7 +70,7 @@ func Run(leaving context.Context, o Options) error {
 	if a.server, err = postgres.NewServer(ctx, layout); err != nil {
 		return err
 	}
-	a.server.OnExit = a.inbox.wake
+	a.server.OnExit, a.server.Memory = a.inbox.wake, o.Memory
 	defer a.server.Kill()
 	defer a.archiving.stop()
 	a.monitor = newMonitor(a.server, a.inbox)
@@ -111,7 +113,9 @@ func (a *agent) loop(ctx context.Context) {
 			return
 		case action.Kind == protocol.Wait || a.retries.tooSoon(action.Kind, w.Now) || action.Kind == protocol.Initialize && a.restoring.holdsBack():
 			a.admitReaders(ctx, w)
+			a.guardDisk(ctx, w)
 			a.doChores(ctx, w)
+			a.restartInTurn(ctx, w)
 			a.inbox.sleep()
 		default:
 			a.machine.Done(w, action, a.attempt(ctx, w, action))
@@ -127,11 +131,13 @@ func (a *agent) world(ctx context.Context) protocol.World {
 	w.Self, w.Stored = protocol.Member{Instance: a.Instance, Volume: a.volume.ID}, a.volume.Record
 	w.SystemID, w.Data, w.Leaving = a.volume.systemID, a.volume.data(), a.leaving()
 	w.Origin, w.Founder = a.volume.Origin, a.restoring.founder()
+	w.Full, w.Cramped = a.measureDisk(w.Now)
 	if w.Data == protocol.Writable {
 		a.demotion = demotion{recent: true}
 	}
 	if !a.server.Alive() {
-		a.promoted, a.chores.pendingRestart = false, false
+		a.promoted, a.chores.pendingRestart, a.chores.applied, a.chores.dueAt = false, false, "", 0
+		a.fallBack(ctx)
 		if err := a.server.LastWords(); err != nil {
 			slog.Warn("The server ended by itself", "error", err)
 			a.retries.fail(protocol.Follow, err, w.Now)
@@ -159,7 +165,7 @@ func (a *agent) announce(w protocol.World, action protocol.Action) {
 	a.outbox.put(contract.Status{
 		Report: a.machine.Report(w), Serving: serving && !w.Leaving, Activity: activity(action), Failure: a.retries.failure,
 		Settings: a.chores.applied, Refusal: a.chores.refusal, PendingRestart: a.chores.pendingRestart, Slots: a.chores.slots,
-		Archive: a.archiving.latest(), Restore: a.restoring.report,
+		Archive: a.archiving.latest(), Restore: a.restoring.report, Accepted: a.chores.accepted, Raised: a.chores.raised, Disk: a.disk.Disk,
 	})
 }
 

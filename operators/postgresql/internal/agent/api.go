@@ -30,17 +30,29 @@ const (
 
 var errSuperseded = errors.New("a newer record exists")
 
-// api is the agent's use of the API server. It knows two API groups, where a clientset would double its memory.
+// Cluster is a client for one namespace. It knows two API groups, where a clientset would double the agent's memory.
+type Cluster struct {
+	namespace       string
+	core, discovery *rest.RESTClient
+}
+
+// api is the agent's use of the API server.
 type api struct {
 	Options
-	core, discovery *rest.RESTClient
+	*Cluster
 	// published is the last epoch that was published in full.
 	published int64
 }
 
 func newAPI(o Options) (*api, error) {
+	cluster, err := NewCluster(o.Kubeconfig, o.Namespace)
+	return &api{Options: o, Cluster: cluster}, err
+}
+
+// NewCluster uses the kubeconfig file, or without one the pod's account.
+func NewCluster(kubeconfig, namespace string) (*Cluster, error) {
 	config, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(
-		&clientcmd.ClientConfigLoadingRules{ExplicitPath: o.Kubeconfig}, &clientcmd.ConfigOverrides{}).ClientConfig()
+		&clientcmd.ClientConfigLoadingRules{ExplicitPath: kubeconfig}, &clientcmd.ConfigOverrides{}).ClientConfig()
 	scheme := runtime.NewScheme()
 	if err := errors.Join(err, corev1.AddToScheme(scheme), discoveryv1.AddToScheme(scheme)); err != nil {
 		return nil, err
@@ -52,12 +64,12 @@ func newAPI(o Options) (*api, error) {
 	}
 	core, coreErr := clientFor("/api", corev1.SchemeGroupVersion)
 	discovery, discoveryErr := clientFor("/apis", discoveryv1.SchemeGroupVersion)
-	return &api{Options: o, core: core, discovery: discovery}, errors.Join(coreErr, discoveryErr)
+	return &Cluster{namespace: namespace, core: core, discovery: discovery}, errors.Join(coreErr, discoveryErr)
 }
 
 // watch feeds the inbox. A mounted Secret would do for neither: the kubelet takes a minute to update one.
 func (a *api) watch(ctx context.Context, inbox *inbox) {
-	go watchOne(ctx, a, "secrets", a.Server.Agent(), func(object *corev1.Secret) (err error) {
+	go Watch(ctx, a.Cluster, "secrets", a.Server.Agent(), func(object *corev1.Secret) (err error) {
 		latest := &secret{
 			settings: object.Data[contract.SettingsKey], authority: object.Data[contract.AuthorityKey],
 			archiving: object.Data[contract.ArchivingKey], restore: object.Data[contract.RestoreKey],
@@ -69,7 +81,7 @@ func (a *api) watch(ctx context.Context, inbox *inbox) {
 		}
 		return err
 	})
-	go watchOne(ctx, a, "configmaps", a.Server.State(), func(object *corev1.ConfigMap) error {
+	go Watch(ctx, a.Cluster, "configmaps", a.Server.State(), func(object *corev1.ConfigMap) error {
 		state, err := contract.ReadState(object)
 		if err != nil {
 			return err
@@ -82,11 +94,11 @@ func (a *api) watch(ctx context.Context, inbox *inbox) {
 	})
 }
 
-// watchOne calls handle with the object as it is and after each change, and starts over after any error.
+// Watch calls handle with the object as it is and after each change, and starts over after any error.
 // An informer would back off for up to 30 s, which a failover cannot afford.
-func watchOne[T runtime.Object](ctx context.Context, a *api, resource, name string, handle func(T) error) {
+func Watch[T runtime.Object](ctx context.Context, c *Cluster, resource, name string, handle func(T) error) {
 	once := func() error {
-		watcher, err := a.core.Get().Namespace(a.Namespace).Resource(resource).
+		watcher, err := c.core.Get().Namespace(c.namespace).Resource(resource).
 			Param("watch", "true").Param("fieldSelector", "metadata.name="+name).Watch(ctx)
 		if err != nil {
 			return err

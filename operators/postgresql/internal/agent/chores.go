@@ -35,10 +35,11 @@ type chores struct {
 	// holdsForArchive says that a primary has the archive's slot.
 	holdsForArchive bool
 
-	applied, refusal string
-	pendingRestart   bool
-	slots            map[int]protocol.LSN
-	oldestLSN        protocol.LSN
+	applied, refusal       string
+	accepted               map[string]string
+	pendingRestart, raised bool
+	slots                  map[int]protocol.LSN
+	oldestLSN              protocol.LSN
 }
 
 // takeUpSettings hands new certificates and parameters to the server, and reports whether there are any yet.
@@ -65,12 +66,10 @@ func (a *agent) takeUpSettings(ctx context.Context) bool {
 	c.secret, c.settings, c.hadData, c.reloaded, c.dueAt, c.refusal = latest, settings, hasData, false, 0, ""
 	a.restoring.retryAt = time.Time{}
 	a.server.SetCredentials(latest.authority, latest.identity)
-	if err := a.server.SetParameters(ctx, settings.Parameters, a.volume.Parameters, settings.VolumeBytes); err != nil {
-		c.refusal = err.Error()
-	} else if c.hadData && !maps.Equal(a.volume.Parameters, settings.Parameters) {
-		if err := a.volume.update(func(s *volumeState) { s.Parameters = settings.Parameters }); err != nil {
-			slog.Warn("Could not keep the last good parameters", "error", err)
-		}
+	a.server.SetAccessRules(settings.AccessRules)
+	c.accepted = nil
+	if err := a.server.SetParameters(ctx, settings.Parameters, a.lastGoodParameters(), settings.VolumeBytes); err != nil {
+		a.refuseParameters(err)
 	}
 	return true
 }
@@ -104,6 +103,12 @@ func (a *agent) doChores(ctx context.Context, w protocol.World) {
 		return
 	}
 	c.applied, c.pendingRestart = contract.Digest(c.secret.settings), pending
+	if c.raised = a.server.Raised(); c.raised {
+		c.dueAt = w.Now + choreInterval/8
+	}
+	if !pending && c.refusal == "" {
+		a.keepParameters(c.settings.Parameters)
+	}
 	a.inbox.wake()
 }
 

@@ -45,9 +45,12 @@ type secret struct {
 
 type peer struct {
 	protocol.Peer
-	slots    map[int]protocol.LSN
-	serving  bool
-	archived protocol.LSN
+	slots                     map[int]protocol.LSN
+	serving                   bool
+	archived                  protocol.LSN
+	settings                  string
+	accepted                  map[string]string
+	pendingRestart, lowOnRoom bool
 }
 
 func newInbox(ctx context.Context) *inbox {
@@ -114,6 +117,7 @@ func (i *inbox) hear(instance int, status contract.Status) {
 	defer i.mu.Unlock()
 	i.peers[instance] = peer{
 		Peer: protocol.Peer{Instance: instance, Report: status.Report, Heard: now}, slots: status.Slots, serving: status.Serving, archived: status.Archive.End,
+		settings: status.Settings, accepted: status.Accepted, pendingRestart: status.PendingRestart, lowOnRoom: status.Disk.Low,
 	}
 	i.wake()
 }

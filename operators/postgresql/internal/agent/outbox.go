@@ -18,6 +18,7 @@ import (
 // outbox holds the agent's latest status.
 type outbox struct {
 	monitor *monitor
+	poolers poolers
 
 	mu      sync.Mutex
 	status  contract.Status

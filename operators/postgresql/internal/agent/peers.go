@@ -5,6 +5,7 @@ import (
 	"crypto/tls"
 	"encoding/json"
 	"errors"
+	"io"
 	"net"
 	"strconv"
 	"syscall"
@@ -36,15 +37,21 @@ func servePeers(ctx context.Context, o Options, inbox *inbox, outbox *outbox) er
 			} else if secret := inbox.secret.Load(); secret == nil {
 				_ = conn.Close()
 			} else {
-				go stream(tls.Server(conn, secret.tls), outbox)
+				go stream(ctx, tls.Server(conn, secret.tls), outbox)
 			}
 		}
 	}()
 	return nil
 }
 
-func stream(conn net.Conn, outbox *outbox) {
+func stream(ctx context.Context, conn *tls.Conn, outbox *outbox) {
 	defer conn.Close()
+	if errors.Join(conn.SetDeadline(time.Now().Add(peerTimeout)), conn.HandshakeContext(ctx)) != nil {
+		return
+	}
+	if conn.ConnectionState().PeerCertificates[0].Subject.CommonName == contract.PoolerRole {
+		outbox.poolers.attach(conn)
+	}
 	for {
 		status, changed := outbox.get()
 		_ = conn.SetDeadline(time.Now().Add(peerTimeout)) // If it fails, so does the write.
@@ -93,11 +100,40 @@ func listenToPeers(ctx context.Context, self int, inbox *inbox) {
 }
 
 func listenTo(ctx context.Context, instance int, address contract.Address, inbox *inbox) {
+	Stream{
+		Instance: instance, Address: address,
+		TLS: func() *tls.Config {
+			if secret := inbox.secret.Load(); secret != nil {
+				return secret.tls
+			}
+			return nil
+		},
+		Hear: func(status contract.Status, _ io.Writer) { inbox.hear(instance, status) },
+		Ended: func(err error) {
+			if errors.Is(err, syscall.ECONNREFUSED) || errors.Is(err, errWrongPeer) {
+				inbox.refusedBy(instance)
+			}
+		},
+	}.Follow(ctx)
+}
+
+// Stream is the receiving end of one instance's statuses.
+type Stream struct {
+	Instance int
+	Address  contract.Address
+	// TLS returns the credentials, or nil while there are none.
+	TLS func() *tls.Config
+	// Hear gets each status, and the connection that it came on.
+	Hear func(contract.Status, io.Writer)
+	// Ended is told of each connection that ends or cannot be made.
+	Ended func(error)
+}
+
+// Follow keeps the stream open until ctx is done.
+func (s Stream) Follow(ctx context.Context) {
 	for ctx.Err() == nil {
-		heard, err := receive(ctx, instance, address, inbox)
-		if errors.Is(err, syscall.ECONNREFUSED) || errors.Is(err, errWrongPeer) {
-			inbox.refusedBy(instance)
-		}
+		heard, err := s.receive(ctx)
+		s.Ended(err)
 		// After a stream ends, dialling again at once tells a dead agent from a dropped connection.
 		if heard {
 			pause(ctx, 2*time.Millisecond)
@@ -107,13 +143,12 @@ func listenTo(ctx context.Context, instance int, address contract.Address, inbox
 	}
 }
 
-func receive(ctx context.Context, instance int, address contract.Address, inbox *inbox) (heard bool, err error) {
-	secret := inbox.secret.Load()
-	if secret == nil {
+func (s Stream) receive(ctx context.Context) (heard bool, err error) {
+	dialer := tls.Dialer{NetDialer: &net.Dialer{Timeout: dialTimeout}, Config: s.TLS()}
+	if dialer.Config == nil {
 		return false, nil
 	}
-	dialer := tls.Dialer{NetDialer: &net.Dialer{Timeout: dialTimeout}, Config: secret.tls}
-	conn, err := dialer.DialContext(ctx, "tcp", net.JoinHostPort(address.IP, strconv.Itoa(address.AgentPort)))
+	conn, err := dialer.DialContext(ctx, "tcp", net.JoinHostPort(s.Address.IP, strconv.Itoa(s.Address.AgentPort)))
 	if err != nil {
 		return false, err
 	}
@@ -123,10 +158,10 @@ func receive(ctx context.Context, instance int, address contract.Address, inbox 
 		if err := errors.Join(conn.SetDeadline(time.Now().Add(peerTimeout)), statuses.Decode(&status)); err != nil {
 			return heard, err
 		}
-		if status.Member.Instance != instance {
+		if status.Member.Instance != s.Instance {
 			return false, errWrongPeer
 		}
-		inbox.hear(instance, status)
+		s.Hear(status, conn)
 	}
 	return heard, nil
 }

@@ -36,7 +36,7 @@ type volumeState struct {
 	Rewinding bool `json:"rewinding,omitempty"`
 	// Damaged data is kept for a person to look at, and has no vote.
 	Damaged bool `json:"damaged,omitempty"`
-	// Parameters are the last that the server accepted.
+	// Parameters are the last that the server ran with.
 	Parameters map[string]string `json:"parameters,omitempty"`
 }
 
@@ -46,11 +46,12 @@ type volume struct {
 	path     string
 	server   *postgres.Server
 	systemID string
-	// lock is held by being open. The server's processes do not inherit it.
+	// lock is not inherited by the server's processes.
 	lock *os.File
 }
 
-func openVolume(ctx context.Context, directory string, server *postgres.Server) (*volume, error) {
+// LockVolume waits until nothing else uses a volume. The lock is held by the file being open.
+func LockVolume(ctx context.Context, directory string) (*os.File, error) {
 	lock, err := os.OpenFile(filepath.Join(directory, "lock"), os.O_CREATE|os.O_RDWR, 0o600)
 	if err != nil {
 		return nil, err
@@ -59,12 +60,22 @@ func openVolume(ctx context.Context, directory string, server *postgres.Server) 
 	for {
 		err := syscall.Flock(int(lock.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
 		if err == nil {
-			break
+			return lock, nil
 		}
 		slog.Info("Waiting for another agent to let go of the volume")
 		if !errors.Is(err, syscall.EWOULDBLOCK) || !pause(ctx, 250*time.Millisecond) {
 			return nil, fmt.Errorf("locking the volume: %w", err)
 		}
+	}
+}
+
+func openVolume(ctx context.Context, directory string, server *postgres.Server) (*volume, error) {
+	lock, err := LockVolume(ctx, directory)
+	if err == nil {
+		err = server.SettleUpgrade()
+	}
+	if err != nil {
+		return nil, err
 	}
 	v := &volume{path: filepath.Join(directory, "agent.json"), server: server, lock: lock}
 	content, err := os.ReadFile(v.path)

@@ -61,8 +61,9 @@ func (h History) Catalog(ctx context.Context, known Catalog) (Catalog, error) {
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(2 * Parallelism)
 	for index, folder := range folders {
-		id, cached := strings.TrimSuffix(folder, "/"), false
-		if backups[index], cached = known.Find(id); cached {
+		id := strings.TrimSuffix(folder, "/")
+		if backup, cached := known.Find(id); cached {
+			backups[index] = backup
 			continue
 		}
 		group.Go(func() error {

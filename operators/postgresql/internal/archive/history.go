@@ -117,7 +117,7 @@ func (h History) WriteTimeline(ctx context.Context, head Head) error {
 	if head.Timeline == 1 {
 		return nil
 	}
-	return h.writeCompressed(ctx, timelinesFolder+wal.HistoryName(head.Timeline)+".zst", head.Lineage.File())
+	return h.writeCompressed(ctx, timelinesFolder+wal.HistoryName(head.Timeline)+".zst", head.File())
 }
 
 // CheckHead shows that the store answers and still has the head.

@@ -25,9 +25,9 @@ func Run(ctx context.Context, layout postgres.Layout, orders io.Reader, reports 
 		return err
 	}
 	board := &board{encoder: json.NewEncoder(reports), report: contract.ArchiveReport{URL: order.Repository.URL}}
-	control, err := layout.Control(ctx)
+	control, controlErr := layout.Control(ctx)
 	folder, openErr := archive.Open(ctx, order.Repository)
-	ship := newShipper(layout, folder.History(control.SystemID), order, board, errors.Join(err, openErr))
+	ship := newShipper(layout, folder.History(control.SystemID), order, board, errors.Join(controlErr, openErr))
 	shipped := make(chan struct{})
 	go func() {
 		defer close(shipped)
@@ -36,7 +36,7 @@ func Run(ctx context.Context, layout postgres.Layout, orders io.Reader, reports 
 
 	var job contract.Job
 	stopJob, credentials := func() {}, order.Repository.Credentials
-	for err = nil; err == nil; err = decoder.Decode(&order) {
+	for more := true; more; more = decoder.Decode(&order) == nil {
 		if !maps.Equal(order.Repository.Credentials, credentials) {
 			if openErr != nil {
 				break // The agent starts another.

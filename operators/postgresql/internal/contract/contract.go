@@ -14,6 +14,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	databasev1 "windlass.dev/apis/database/v1"
 	"windlass.dev/operators/kit/pki"
 	"windlass.dev/operators/postgresql/internal/protocol"
 )
@@ -22,6 +23,7 @@ import (
 const (
 	OperatorRole    = "windlass_operator"
 	ReplicationRole = "windlass_replication"
+	PoolerRole      = "windlass_pooler"
 )
 
 // The ports of a database pod.
@@ -47,9 +49,19 @@ const EpochAnnotation = "database.windlass.dev/epoch"
 type Settings struct {
 	User string `json:"user"`
 	// Verifier is the SCRAM form of the user's password. Without one, the password stays as it is.
-	Verifier    string            `json:"verifier,omitempty"`
-	Parameters  map[string]string `json:"parameters,omitempty"`
-	VolumeBytes int64             `json:"volumeBytes"`
+	Verifier    string                  `json:"verifier,omitempty"`
+	Parameters  map[string]string       `json:"parameters,omitempty"`
+	VolumeBytes int64                   `json:"volumeBytes"`
+	AccessRules []databasev1.AccessRule `json:"accessRules,omitempty"`
+}
+
+// Disk is the state of an instance's volume, in bytes.
+type Disk struct {
+	Total int64 `json:"total"`
+	Free  int64 `json:"free"`
+	// Low is set when it is nearly full, and ReadOnly on a primary that takes no writes for lack of room.
+	Low      bool `json:"low,omitempty"`
+	ReadOnly bool `json:"readOnly,omitempty"`
 }
 
 // Digest identifies encoded settings.
@@ -70,6 +82,13 @@ type Status struct {
 	Settings       string `json:"settings,omitempty"`
 	Refusal        string `json:"refusal,omitempty"`
 	PendingRestart bool   `json:"pendingRestart,omitempty"`
+	// Raised says that a standby keeps higher limits until its primary has lowered them.
+	Raised bool `json:"raised,omitempty"`
+	// Accepted is the last good parameters while others are refused, for a standby that has none of its own.
+	Accepted map[string]string `json:"accepted,omitempty"`
+	Disk     Disk              `json:"disk,omitzero"`
+	// Draining asks poolers to pause, because the server is about to stop.
+	Draining bool `json:"draining,omitempty"`
 	// Slots is the oldest WAL that a primary keeps for each instance.
 	Slots map[int]protocol.LSN `json:"slots,omitempty"`
 	// Archive is set on a primary that archives, and Restore on an instance that is to restore.
@@ -95,6 +114,7 @@ func AddressKey(instance int) string { return "address-" + strconv.Itoa(instance
 type State struct {
 	Record    protocol.Record
 	Addresses map[int]Address
+	Upgrade   Upgrade
 }
 
 // ReadState decodes the state ConfigMap.
@@ -106,6 +126,7 @@ func ReadState(configMap *corev1.ConfigMap) (State, error) {
 			state.Addresses[instance] = address
 		}
 	}
+	_ = json.Unmarshal([]byte(configMap.Data[UpgradeKey]), &state.Upgrade) // There seldom is one.
 	err := json.Unmarshal([]byte(configMap.Data[RecordKey]), &state.Record)
 	if r := state.Record; err != nil || r.Founded() && (len(r.Forks) == 0 || len(r.Members) == 0) {
 		return State{}, fmt.Errorf("ConfigMap %s holds no valid record; delete it, and it is rebuilt from the volumes", configMap.Name)
@@ -114,7 +135,7 @@ func ReadState(configMap *corev1.ConfigMap) (State, error) {
 }
 
 // Encode returns the JSON of one of this package's values, none of which can fail to encode.
-func Encode[T protocol.Record | Address | Settings | Status | Archiving | Restore | RestoreOrder](value T) []byte {
+func Encode[T protocol.Record | Address | Settings | Status | Archiving | Restore | RestoreOrder | Upgrade | UpgradeResult](value T) []byte {
 	encoded, _ := json.Marshal(value)
 	return encoded
 }

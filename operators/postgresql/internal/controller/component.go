@@ -22,8 +22,11 @@ import (
 	"windlass.dev/operators/kit/reach"
 	"windlass.dev/operators/kit/secretref"
 	"windlass.dev/operators/kit/startup"
+	"windlass.dev/operators/postgresql/internal/catalog"
 	"windlass.dev/operators/postgresql/internal/drill"
 	"windlass.dev/operators/postgresql/internal/inspect"
+	"windlass.dev/operators/postgresql/internal/migration"
+	"windlass.dev/operators/postgresql/internal/pooler"
 )
 
 // The operator can grant an agent only rights that it holds itself, hence update on EndpointSlices and patch on pods.
@@ -49,11 +52,12 @@ func Component(images *Images) startup.Component {
 	return startup.Component{
 		Name:        kind.Operator,
 		AddToScheme: []func(*runtime.Scheme) error{databasev1.AddToScheme},
-		Children:    kinds,
+		Children:    append(pooler.Children(), kinds...),
 		Flags: func(flags *flag.FlagSet) {
 			flags.StringVar(&images.Agent, "agent-image", "", "this operator's own image, from which database pods copy the agent")
 			flags.StringVar(&images.Postgres17, "postgres-17-image", "postgres:17-trixie", "image of new PostgreSQL 17 servers")
 			flags.StringVar(&images.Postgres18, "postgres-18-image", "postgres:18-trixie", "image of new PostgreSQL 18 servers")
+			flags.StringVar(&images.PgBouncer, "pgbouncer-image", pooler.DefaultImage, "image of poolers")
 		},
 		Setup: func(ctx context.Context, rt *startup.Runtime) error { return setUp(ctx, rt, *images, kinds) },
 	}
@@ -83,7 +87,7 @@ func setUp(ctx context.Context, rt *startup.Runtime, images Images, kinds []clie
 		// By label, because volume claims and the state outlive their Postgresql and so have no owner.
 		builder = builder.Watches(child, handler.EnqueueRequestsFromMapFunc(labelledServer))
 	}
-	return errors.Join(builder.Complete(r), drill.Setup(rt))
+	return errors.Join(builder.Complete(r), drill.Setup(rt), catalog.Setup(ctx, rt), migration.Setup(ctx, rt), pooler.Setup(rt, images.Agent, images.PgBouncer))
 }
 
 func namedSecrets(pg *databasev1.Postgresql) []string {

@@ -5,26 +5,19 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"maps"
-	"net"
-	"net/url"
-	"strconv"
-	"strings"
 	"time"
-	"unicode/utf8"
 
 	corev1 "k8s.io/api/core/v1"
 	corev1ac "k8s.io/client-go/applyconfigurations/core/v1"
 
 	"windlass.dev/operators/kit/children"
-	"windlass.dev/operators/kit/outcome"
 	"windlass.dev/operators/kit/pki"
-	"windlass.dev/operators/kit/secretref"
 	"windlass.dev/operators/postgresql/internal/contract"
+	"windlass.dev/operators/postgresql/internal/loginsecret"
 	"windlass.dev/operators/postgresql/internal/scram"
 )
-
-const maxPasswordBytes = 4000
 
 // ensureCredentials keeps the applications' Secret and the agents' Secret.
 // While the password cannot be had, the old one stays and everything else carries on.
@@ -44,11 +37,7 @@ func (r *reconciler) ensureAppSecret(ctx context.Context, s *server) (password s
 	if password, err = r.choosePassword(ctx, s, string(live.Data["password"])); err != nil {
 		return "", err
 	}
-	user, host := s.user(), s.Names().ReadWrite()+"."+s.Namespace+".svc"
-	secret := corev1ac.Secret(s.Names().App(), s.Namespace).WithData(map[string][]byte{
-		"uri": []byte(connectionURI(user, password, host)), "username": []byte(user), "password": []byte(password), "dbname": []byte(user),
-		"host": []byte(host), "port": []byte(strconv.Itoa(contract.PostgresPort)), contract.AuthorityKey: s.authority.Cert,
-	})
+	secret := corev1ac.Secret(s.Names().App(), s.Namespace).WithData(loginsecret.Data(s.Postgresql, s.user(), password, s.user(), s.authority.Cert))
 	if err := children.Apply(ctx, r.Writer, s.Postgresql, secret, corev1ac.ExtractSecret); err != nil {
 		return "", err
 	}
@@ -64,22 +53,7 @@ func (r *reconciler) choosePassword(ctx context.Context, s *server, current stri
 	case s.Spec.PasswordSecret == "":
 		return rand.Text(), nil
 	}
-	values, err := secretref.Read(ctx, r.Uncached, s.Namespace, s.Spec.PasswordSecret, "password")
-	if err != nil {
-		return "", err
-	}
-	if password := values[0]; len(password) > maxPasswordBytes || !utf8.ValidString(password) || strings.ContainsRune(password, 0) {
-		return "", outcome.Stall("PasswordUnusable",
-			"the password in Secret %s must be UTF-8 text of at most %d bytes, with no NUL character", s.Spec.PasswordSecret, maxPasswordBytes)
-	}
-	return values[0], nil
-}
-
-// connectionURI escapes all but letters, digits and -._~, since drivers disagree on what else may stand bare.
-func connectionURI(user, password, host string) string {
-	escape := func(text string) string { return strings.ReplaceAll(url.QueryEscape(text), "+", "%20") }
-	address := net.JoinHostPort(host, strconv.Itoa(contract.PostgresPort))
-	return "postgresql://" + escape(user) + ":" + escape(password) + "@" + address + "/" + escape(user) + "?sslmode=require"
+	return loginsecret.ReadPassword(ctx, r.Uncached, s.Namespace, s.Spec.PasswordSecret)
 }
 
 func (r *reconciler) ensureAgentSecret(ctx context.Context, s *server, password string) error {
@@ -90,10 +64,8 @@ func (r *reconciler) ensureAgentSecret(ctx context.Context, s *server, password 
 	var previous contract.Settings
 	_ = json.Unmarshal(live.Data[contract.SettingsKey], &previous) // Without it, a new verifier is made.
 	settings := contract.Settings{
-		User: s.user(), Verifier: previous.Verifier, Parameters: map[string]string{}, VolumeBytes: s.Spec.Storage.Size.Value(),
-	}
-	for name, value := range s.Spec.Parameters {
-		settings.Parameters[name] = string(value)
+		User: s.user(), Verifier: previous.Verifier, Parameters: parametersOf(s), VolumeBytes: s.Spec.Storage.Size.Value(),
+		AccessRules: s.Spec.AccessRules,
 	}
 	identity, err := s.authority.EnsureLeaf(children.PairIn(&live), serverIdentity(s), time.Now())
 	if err == nil && password != "" {
@@ -114,6 +86,14 @@ func (r *reconciler) ensureAgentSecret(ctx context.Context, s *server, password 
 	err = children.Apply(ctx, r.Writer, s.Postgresql, corev1ac.Secret(s.Names().Agent(), s.Namespace).WithData(data), corev1ac.ExtractSecret)
 	s.hasOrders = err == nil
 	return errors.Join(err, restoreErr)
+}
+
+func parametersOf(s *server) map[string]string {
+	parameters := map[string]string{}
+	for name, value := range s.Spec.Parameters {
+		parameters[name] = fmt.Sprintf("%.4097s", value) // Enough for the agent to refuse.
+	}
+	return parameters
 }
 
 // serverIdentity lets sslmode=verify-full work through either Service, and through a forwarded port.

@@ -14,6 +14,9 @@ import (
 
 // diagnose returns the foremost reason why the server is not what the spec asks for.
 func diagnose(s *server) error {
+	if s.offline() {
+		return outcome.Wait("Stopping", "no instance is to run")
+	}
 	for _, i := range s.instances {
 		if i.Agent.Refusal != "" && i.Agent.Settings == s.settings {
 			return outcome.Stall("ParametersRefused", "spec.parameters: %s. The last good parameters stay in force", i.Agent.Refusal)
@@ -31,7 +34,7 @@ func diagnose(s *server) error {
 			return outcome.Wait("Degraded", "%s is up, but %s is not healthy: %s", primary.name, i.name, trouble(&i))
 		case !s.member(&i):
 			return outcome.Wait("Scaling", "%s is joining the quorum", i.name)
-		case i.Agent.Settings != s.settings:
+		case i.Agent.Settings != s.settings || i.Agent.Raised:
 			return outcome.Wait("Configuring", "%s is taking up new settings", i.name)
 		}
 	}

@@ -16,7 +16,7 @@ const (
 
 // Images are the operator's defaults.
 type Images struct {
-	Agent, Postgres17, Postgres18 string
+	Agent, Postgres17, Postgres18, PgBouncer string
 }
 
 // image is a PostgreSQL image. Its major version is 0 until it is known.
@@ -45,9 +45,11 @@ func recordedImage(s *server) image {
 // choose returns the image that pods should run. A default matters only until the server has data.
 func (defaults Images) choose(specImage string, specMajor int32, recorded image) (image, error) {
 	switch {
-	case specMajor != 0 && recorded.major != 0 && specMajor != recorded.major:
+	case specMajor != 0 && specMajor < recorded.major:
 		return recorded, outcome.Stall("VersionMismatch",
-			"spec.version is %d but the data is of PostgreSQL %d, which keeps running; set it back", specMajor, recorded.major)
+			"spec.version is %d but the data is of PostgreSQL %d, which cannot be downgraded and keeps running; set it back", specMajor, recorded.major)
+	case recorded.major != 0 && specMajor > recorded.major:
+		return recorded, nil // Until the data is upgraded.
 	case specImage != "" && specImage != recorded.name:
 		return image{name: specImage}, nil
 	case recorded.name != "":

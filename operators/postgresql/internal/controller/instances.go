@@ -5,13 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strconv"
 
 	corev1 "k8s.io/api/core/v1"
-	corev1ac "k8s.io/client-go/applyconfigurations/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"windlass.dev/operators/kit/children"
 	"windlass.dev/operators/postgresql/internal/contract"
 )
 
@@ -20,6 +17,9 @@ const exitKilled = 137
 // ensureInstances gives every instance that the record involves a volume and a pod, all at once.
 func (r *reconciler) ensureInstances(ctx context.Context, s *server) error {
 	recorded := recordedImage(s)
+	if s.Upgrade.Phase == contract.UpgradeDone {
+		recorded = image{name: s.Upgrade.Image, major: s.Upgrade.To}
+	}
 	var err error
 	s.image, err = r.images.choose(s.Spec.Image, cmp.Or(s.Spec.Version, restoredMajor(s)), cmp.Or(recorded, s.restore.image))
 	if recorded.major == 0 && s.image.major != 0 {
@@ -33,35 +33,11 @@ func (r *reconciler) ensureInstances(ctx context.Context, s *server) error {
 		claimErr := r.ensureClaim(ctx, s, i, recorded)
 		err = errors.Join(err, claimErr)
 		// A refused resize must not keep the pod away. An earlier server's orders must not found this one.
-		if s.hasAccount && (claimErr == nil || i.claim != nil) && (s.hasOrders || s.Record.Founded()) {
+		if s.hasAccount && !s.offline() && (claimErr == nil || i.claim != nil) && (s.hasOrders || s.Record.Founded()) {
 			err = errors.Join(err, r.ensurePod(ctx, s, i))
 		}
 	}
 	return err
-}
-
-func (r *reconciler) ensureClaim(ctx context.Context, s *server, i instance, recorded image) error {
-	size, class := *s.Spec.Storage.Size, s.Spec.Storage.StorageClassName
-	if i.claim != nil {
-		// An apply would bring back a claim that is just going. On an unbound one it could collide with the
-		// volume controller's own write, which is not tried again for 15 s.
-		if i.claim.DeletionTimestamp != nil || i.claim.Status.Phase != corev1.ClaimBound {
-			return nil
-		}
-		// A kept volume may be larger than a new resource asks.
-		class = i.claim.Spec.StorageClassName
-		if current := i.claim.Spec.Resources.Requests.Storage(); current.Cmp(size) >= 0 {
-			size = *current
-		}
-	}
-	spec := corev1ac.PersistentVolumeClaimSpec().WithAccessModes(corev1.ReadWriteOnce).
-		WithResources(corev1ac.VolumeResourceRequirements().WithRequests(corev1.ResourceList{corev1.ResourceStorage: size}))
-	spec.StorageClassName = class
-	claim := corev1ac.PersistentVolumeClaim(i.name, s.Namespace).WithSpec(spec)
-	if recorded.name != "" {
-		claim.WithAnnotations(map[string]string{imageAnnotation: recorded.name, majorAnnotation: strconv.Itoa(int(recorded.major))})
-	}
-	return children.ApplyKept(ctx, r.Writer, s.Postgresql, claim, corev1ac.ExtractPersistentVolumeClaim)
 }
 
 // ensurePod creates pods and never updates one: agents own the role label, and any other change is a replacement.
@@ -75,14 +51,17 @@ func (r *reconciler) ensurePod(ctx context.Context, s *server, i instance) error
 	if found, err := r.Find(ctx, s.Postgresql, i.name, &corev1.Pod{}); found || err != nil {
 		return err
 	}
+	return r.createPod(ctx, s, newPod(s, i.number, r.images.Agent))
+}
+
+func (r *reconciler) createPod(ctx context.Context, s *server, pod *corev1.Pod) error {
 	owner, err := r.Reference(s.Postgresql)
 	if err != nil {
 		return err
 	}
-	pod := newPod(s, i.number, r.images.Agent)
 	pod.OwnerReferences = append(pod.OwnerReferences, owner)
 	if err := client.IgnoreAlreadyExists(r.Create(ctx, pod)); err != nil {
-		return fmt.Errorf("creating pod %s: %w", i.name, err)
+		return fmt.Errorf("creating pod %s: %w", pod.Name, err)
 	}
 	return nil
 }

@@ -2,6 +2,7 @@ package controller
 
 import (
 	"encoding/json"
+	"fmt"
 	"strconv"
 
 	corev1 "k8s.io/api/core/v1"
@@ -65,17 +66,23 @@ func newPod(s *server, number int, agentImage string) *corev1.Pod {
 	}
 }
 
-func newPostgresContainer(s *server, number int) corev1.Container {
-	resources := corev1.ResourceRequirements{Requests: corev1.ResourceList{
+func defaultResources() corev1.ResourceRequirements {
+	return corev1.ResourceRequirements{Requests: corev1.ResourceList{
 		corev1.ResourceCPU: resource.MustParse("100m"), corev1.ResourceMemory: resource.MustParse("256Mi"),
 	}}
+}
+
+func newPostgresContainer(s *server, number int) corev1.Container {
+	resources := defaultResources()
+	args := []string{"run", "--server=" + s.Name, "--instance=" + strconv.Itoa(number), "--volume=" + volumeDir, "--run-dir=" + runDir}
 	if s.Spec.Resources != nil {
 		resources = *s.Spec.Resources
+		args = append(args, fmt.Sprint("--memory-request=", resources.Requests.Memory().Value()), fmt.Sprint("--memory-limit=", resources.Limits.Memory().Value()))
 	}
 	return corev1.Container{
 		Name: postgresContainer, Image: s.image.name, Resources: resources, SecurityContext: typed[corev1.SecurityContext](children.RestrictedContainer()),
 		Command: []string{scratchDir + "/postgresql-agent"},
-		Args:    []string{"run", "--server=" + s.Name, "--instance=" + strconv.Itoa(number), "--volume=" + volumeDir, "--run-dir=" + runDir},
+		Args:    args,
 		Env: []corev1.EnvVar{
 			fromField("POD_NAMESPACE", "metadata.namespace"), fromField("POD_UID", "metadata.uid"),
 			fromField("POD_IP", "status.podIP"), fromField("NODE_NAME", "spec.nodeName"),

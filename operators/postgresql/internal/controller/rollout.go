@@ -14,7 +14,7 @@ import (
 // rollOut brings one instance up to date with the spec.
 func (r *reconciler) rollOut(ctx context.Context, s *server) error {
 	next, inPlace, pending := planRollout(s)
-	if !pending {
+	if !pending || s.offline() {
 		return nil
 	}
 	var err error
@@ -27,8 +27,9 @@ func (r *reconciler) rollOut(ctx context.Context, s *server) error {
 }
 
 // planRollout picks the instance to restart now, if any. A healthy one goes only while all are healthy, so a bad change
-// stops at the first standby. Deleting the primary's pod is a switchover. For parameters alone it restarts in place,
-// since a standby cannot have lower limits than its primary and would bring the old ones with it.
+// stops at the first standby. Deleting the primary's pod is a switchover. For parameters alone the standbys restart
+// by themselves, and then the primary in place: a standby cannot have lower limits than its primary, and would bring
+// the old ones with it.
 func planRollout(s *server) (next *instance, inPlace, pending bool) {
 	primary, digest := s.primary(), templateDigest(s)
 	calm := primary != nil && !s.requesting()
@@ -53,7 +54,9 @@ func planRollout(s *server) (next *instance, inPlace, pending bool) {
 			return i, false, true
 		case i == primary:
 			outdatedPrimary = outdated
-		case outdated || i.Agent.PendingRestart:
+		case i.Agent.PendingRestart:
+			calm = false
+		case outdated:
 			standbys = append(standbys, i)
 		}
 	}

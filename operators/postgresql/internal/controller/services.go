@@ -60,11 +60,11 @@ func (r *reconciler) dropStaleEndpoint(ctx context.Context, s *server) error {
 	}
 	target := slice.Endpoints[0].TargetRef
 	for _, i := range s.instances {
-		if i.name != target.Name || i.pod == nil || i.pod.UID == target.UID {
+		if i.name != target.Name || i.pod == nil && !s.offline() || i.pod != nil && i.pod.UID == target.UID {
 			continue
 		}
-		if wait := failoverHeadStart - time.Since(i.pod.CreationTimestamp.Time); wait > 0 && len(s.instances) > 1 {
-			s.recheck(wait)
+		if i.pod != nil && len(s.instances) > 1 && time.Since(i.pod.CreationTimestamp.Time) < failoverHeadStart {
+			s.recheck(failoverHeadStart - time.Since(i.pod.CreationTimestamp.Time))
 			return nil
 		}
 		slice.Endpoints = nil

@@ -36,6 +36,9 @@ func describe(s *server, problems error) (ctrl.Result, error) {
 		}
 	}
 	result, failure := outcome.SetReady(&status.Conditions, s.Generation, "every instance answers and does its job", problems)
+	if meta.FindStatusCondition(status.Conditions, outcome.Ready).Reason == reasonHibernated {
+		meta.RemoveStatusCondition(&status.Conditions, outcome.Reconciling) // Nothing is under way.
+	}
 	meta.SetStatusCondition(&status.Conditions, synchronous(s))
 	if s.hasOrders {
 		status.Archive, status.Restore = s.archive.status, describeRestore(s)
@@ -67,7 +70,7 @@ func describeInstance(s *server, i, primary *instance) databasev1.InstanceStatus
 	if i.pod != nil {
 		status.Node = i.pod.Spec.NodeName
 	}
-	if !status.Healthy {
+	if !status.Healthy && !s.offline() {
 		status.Message = trouble(i)
 	}
 	if !i.answers() {

@@ -58,11 +58,14 @@ type Agent struct {
 	// Stopped says that no PostgreSQL runs.
 	Stopped bool
 	// Epoch is that of its record. Leads says that it runs as the primary of that epoch.
-	Epoch                                int64
-	Leads, Serving, PendingRestart       bool
-	Activity, Failure, Refusal, Settings string
-	Archive                              contract.ArchiveReport
-	Restore                              contract.RestoreReport
+	Epoch                                  int64
+	Leads, Serving, PendingRestart, Raised bool
+	Activity, Failure, Refusal, Settings   string
+	Archive                                contract.ArchiveReport
+	Disk                                   contract.Disk
+	// Full says that its volume has too little room for PostgreSQL to start.
+	Full    bool
+	Restore contract.RestoreReport
 }
 
 // Probes runs the checks of all servers.
@@ -91,8 +94,9 @@ type checker struct {
 	session    postgres.Session
 	releaseSQL func()
 
-	lastServing time.Time
-	sampled     sample
+	lastServing, reconfigured time.Time
+	settings                  string
+	sampled                   sample
 }
 
 func newChecker(target Target, open reach.Opener) *checker {
@@ -114,7 +118,7 @@ func (c *checker) Check(ctx context.Context) (result Result) {
 			Stopped: status.Server.Mode == protocol.Stopped,
 			Leads:   status.Leads(status.Record.Epoch), Serving: status.Serving, PendingRestart: status.PendingRestart,
 			Activity: status.Activity, Failure: status.Failure, Refusal: status.Refusal, Settings: status.Settings,
-			Archive: status.Archive, Restore: status.Restore,
+			Archive: status.Archive, Restore: status.Restore, Disk: status.Disk, Full: status.Full, Raised: status.Raised,
 		}
 		switch {
 		case status.Server.Hung >= protocol.HangLimit:
@@ -134,7 +138,11 @@ func (c *checker) Check(ctx context.Context) (result Result) {
 	if result.Agent.Restore.Activity != "" {
 		c.lastServing = time.Now() // It is about to serve.
 	}
-	result.eager = (err != nil || !result.Agent.Serving || result.Agent.Settings == "") && time.Since(c.lastServing) < eagerPeriod
+	if result.Agent.Settings != c.settings {
+		c.settings, c.reconfigured = result.Agent.Settings, time.Now()
+	}
+	result.eager = (err != nil || !result.Agent.Serving || result.Agent.Settings == "") && time.Since(c.lastServing) < eagerPeriod ||
+		(result.Agent.PendingRestart || result.Agent.Raised) && time.Since(c.reconfigured) < eagerPeriod
 	job := result.Agent.Archive.Job
 	result.eager = result.eager || job.Token != "" && !job.Ended()
 	return result

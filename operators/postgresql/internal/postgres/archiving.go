@@ -2,9 +2,7 @@ package postgres
 
 import (
 	"context"
-	"path/filepath"
 	"strings"
-	"syscall"
 	"time"
 
 	"windlass.dev/operators/postgresql/internal/protocol"
@@ -112,14 +110,4 @@ func (s *Session) SampleWAL(ctx context.Context, endSegment bool) (sample Sample
 		sample.Inserted -= wal.SegmentHeader
 	}
 	return sample, err
-}
-
-// Room is the size of a volume, and what is left of it, in bytes.
-type Room struct{ Total, Free int64 }
-
-// Room measures the volume.
-func (l Layout) Room() (Room, error) {
-	var stat syscall.Statfs_t
-	err := syscall.Statfs(filepath.Dir(l.DataDir), &stat)
-	return Room{Total: int64(stat.Blocks * uint64(stat.Bsize)), Free: int64(stat.Bavail * uint64(stat.Bsize))}, err
 }

@@ -13,8 +13,8 @@ import (
 	"strings"
 	"syscall"
 
+	databasev1 "windlass.dev/apis/database/v1"
 	"windlass.dev/operators/kit/pki"
-	"windlass.dev/operators/postgresql/internal/contract"
 	"windlass.dev/operators/postgresql/internal/protocol"
 )
 
@@ -31,7 +31,9 @@ const (
 type configuration struct {
 	role        role
 	parameters  map[string]string
+	accessRules []databasev1.AccessRule
 	volumeBytes int64
+	readOnly    bool
 	authority   []byte
 	identity    pki.Pair
 
@@ -39,6 +41,8 @@ type configuration struct {
 	hold                   hold
 
 	written map[string]string
+	// latest are the settings last written, and atStart those that the postmaster started with.
+	latest, atStart map[string]string
 	// generation is raised by each change and is itself a setting, which shows when a reload has happened.
 	generation, confirmed int
 	// raised is set while a standby runs with more than the parameters ask, to match its primary.
@@ -109,8 +113,9 @@ func (s *Server) writeConfiguration(ctx context.Context) (changed bool, err erro
 		return false, fmt.Errorf("the image needs a user with uid %d: %w", os.Getuid(), err)
 	}
 	c := &s.config
+	c.latest = settings
 	files := map[string]string{
-		configFile: render(settings), accessFile: accessRules(c.role.admitClients), identFile: `pod "` + account.Username + `" all` + "\n",
+		configFile: render(settings), accessFile: c.accessFile(), identFile: `pod "` + account.Username + `" all` + "\n",
 		authorityFile: string(c.authority), certFile: string(c.identity.Cert), keyFile: string(c.identity.Key),
 	}
 	if maps.Equal(files, c.written) {
@@ -141,6 +146,7 @@ func (s *Server) chosenSettings(parameters map[string]string) map[string]string 
 		"min_wal_size": fmt.Sprint(min(quarter/2, 256), "MB"), "max_wal_size": fmt.Sprint(min(quarter, 8192), "MB"),
 		"max_slot_wal_keep_size": fmt.Sprint(quarter, "MB"), "wal_receiver_timeout": "10s", "wal_summary_keep_time": "35d",
 	}
+	maps.Copy(settings, s.Memory.defaults(parameters))
 	maps.Copy(settings, parameters)
 	return settings
 }
@@ -150,6 +156,10 @@ func (s *Server) settings(parameters map[string]string) map[string]string {
 	settings := s.chosenSettings(parameters)
 	maps.Copy(settings, s.fixedSettings())
 	s.config.addArchiveSettings(settings)
+	if s.config.readOnly {
+		// Spare segments are room too.
+		settings["default_transaction_read_only"], settings["min_wal_size"], settings["wal_recycle"] = "on", "32MB", "off"
+	}
 	maps.Copy(settings, s.config.role.private)
 	if timeline := s.config.role.timeline; timeline != 0 {
 		settings["recovery_target_timeline"] = fmt.Sprint(timeline)
@@ -187,11 +197,11 @@ func (s *Server) matchPrimaryLimits(ctx context.Context, settings map[string]str
 	}
 	control, err := s.Control(ctx)
 	for _, limit := range control.limits {
-		wanted, unset := strconv.Atoi(settings[limit.setting])
+		wanted, unset := strconv.ParseInt(strings.TrimSpace(settings[limit.setting]), 0, 32)
 		if unset != nil {
-			wanted = limit.builtIn
+			wanted = int64(limit.builtIn)
 		}
-		if wanted < limit.primary {
+		if wanted < int64(limit.primary) {
 			settings[limit.setting], s.config.raised = strconv.Itoa(limit.primary), true
 		}
 	}
@@ -205,19 +215,6 @@ func render(settings map[string]string) string {
 		fmt.Fprintf(&file, "%s = '%s'\n", name, escape.Replace(settings[name]))
 	}
 	return file.String()
-}
-
-func accessRules(admitClients bool) string {
-	rules := []string{
-		"local all all peer map=pod",
-		"hostssl all " + contract.OperatorRole + " all cert",
-		"hostssl replication " + contract.ReplicationRole + " all cert",
-		"hostssl postgres " + contract.ReplicationRole + " all cert",
-	}
-	if admitClients {
-		rules = append(rules, "hostssl all all all scram-sha-256")
-	}
-	return strings.Join(rules, "\n") + "\n"
 }
 
 func (l Layout) runFile(name string) string { return filepath.Join(l.RunDir, name) }

@@ -9,15 +9,18 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 )
 
 var (
 	parameterName = regexp.MustCompile(`^[a-z_][a-z0-9_]*(\.[a-z_][a-z0-9_]*)?$`)
-	// forbidden parameters run commands, read other files, move the socket, or take recovery out of the agent's hands.
+	// forbidden parameters run commands, read other files, move the socket, break TLS or logins in ways that no check finds, or
+	// take recovery out of the agent's hands.
 	forbidden = regexp.MustCompile(`^(include.*|.*[._]command|archive_.*|recovery_(target.*|min_apply_delay)|` +
-		`(config|external_pid)_file|unix_socket_.*|local_preload_libraries|windlass\..*)$`)
-	allowedValues = map[string][]string{"synchronous_commit": {"on", "true", "remote_apply"}, "wal_level": {"replica", "logical"}}
+		`(config|external_pid)_file|unix_socket_.*|(local|session)_preload_libraries|ssl_(ciphers|tls13_ciphers|groups|ecdh_curve|crl_.*|dh_params_file|max_protocol_version)|` +
+		`zero_damaged_pages|ignore_(checksum_failure|invalid_pages)|windlass\..*)$`)
+	allowedValues = map[string][]string{"synchronous_commit": {"on", "true", "yes", "1", "remote_apply"}, "wal_level": {"replica", "logical"}}
 	logDecoration = regexp.MustCompile(`^(.*?[A-Z]+:  |postgres: )| in file ".*|.*database system is shut down`)
 )
 
@@ -52,8 +55,12 @@ func (s *Server) normalize(given map[string]string) (map[string]string, error) {
 			faults = append(faults, name+" is given twice")
 		case isFixed || forbidden.MatchString(name):
 			faults = append(faults, name+" is managed by Windlass")
-		case limited && !slices.Contains(allowed, strings.ToLower(value)):
+		case limited && !slices.Contains(allowed, strings.ToLower(strings.TrimSpace(value))):
 			faults = append(faults, name+" must be one of "+strings.Join(allowed, ", "))
+		case len(value) > 4096:
+			faults = append(faults, name+" has a value of over 4096 bytes")
+		case strings.HasPrefix(value, `["`) || strings.HasPrefix(value, `{"`):
+			faults = append(faults, name+" must be text, a number or a boolean; write a list as a, b")
 		case strings.ContainsRune(value, 0):
 			faults = append(faults, name+" holds a NUL character")
 		}
@@ -70,8 +77,6 @@ func (s *Server) normalize(given map[string]string) (map[string]string, error) {
 func (s *Server) tryParameters(ctx context.Context, parameters map[string]string) error {
 	trial, setting, settings := s.runFile("trial"), "port", s.settings(parameters)
 	settings["data_directory"], settings["ssl"] = trial, "off"
-	libraries := strings.Trim(settings["shared_preload_libraries"]+","+settings["session_preload_libraries"], ", ")
-	settings["shared_preload_libraries"] = libraries
 	err := errors.Join(os.RemoveAll(trial), os.MkdirAll(filepath.Join(trial, "global"), 0o700),
 		os.WriteFile(filepath.Join(trial, configFile), []byte(render(settings)), 0o600))
 	if s.checkVersion() == nil {
@@ -84,7 +89,12 @@ func (s *Server) tryParameters(ctx context.Context, parameters map[string]string
 	if err != nil {
 		return err
 	}
-	_, err = run(ctx, "postgres", "-C", setting, "-D", trial)
+	answer, err := run(ctx, "postgres", "-C", setting, "-D", trial)
+	if megabytes, _ := strconv.ParseInt(strings.TrimSpace(answer), 10, 64); err == nil && setting != "port" {
+		if ceiling := s.Memory.ceiling() >> 20; ceiling > 0 && megabytes >= ceiling {
+			return fmt.Errorf("they need %d MiB of shared memory, and the pod can have %d MiB at most", megabytes, ceiling)
+		}
+	}
 	failure, ok := errors.AsType[*programError](err)
 	if !ok {
 		return err
@@ -109,6 +119,21 @@ func (s *Server) PendingRestart(ctx context.Context) (pending bool, err error) {
 			return false, err
 		}
 	}
-	err = s.session.QueryRow(ctx, "SELECT EXISTS (SELECT FROM pg_settings WHERE pending_restart)").Scan(&pending)
-	return pending, err
+	var names []string
+	err = s.session.QueryRow(ctx, "SELECT ARRAY(SELECT lower(name) FROM pg_settings WHERE pending_restart)").Scan(&names)
+	// A value that asks the server to work one out, such as transaction_buffers = 0, looks pending for ever.
+	return slices.ContainsFunc(names, func(name string) bool { return s.config.latest[name] != s.config.atStart[name] }), err
+}
+
+// Raised reports whether a standby has higher limits than its parameters ask, until its primary has lowered them.
+func (s *Server) Raised() bool { return s.config.raised }
+
+// RefusedToStart returns, once, why the last postmaster gave up by itself before it had started anything.
+func (s *Server) RefusedToStart() error {
+	if postmaster := s.postmaster.Load(); postmaster != nil && postmaster.hasEnded() {
+		if message := postmaster.ownFatal.Swap(nil); message != nil && !strings.Contains(*message, "No space left") {
+			return errors.New(*message)
+		}
+	}
+	return nil
 }

@@ -24,6 +24,8 @@ type process struct {
 	// outOfWAL is set once a standby has replayed all that it has.
 	outOfWAL  atomic.Bool
 	lastFatal atomic.Pointer[string]
+	// ownFatal is the postmaster's own, not a child's.
+	ownFatal atomic.Pointer[string]
 }
 
 func startPostmaster(onExit func(), args ...string) (*process, error) {
@@ -72,8 +74,10 @@ func (p *process) relayLog(logs io.Reader) {
 		}
 		// Lines of client sessions have user@database before the level, and may quote users' data.
 		for _, level := range []string{"] @ FATAL:  ", "] @ PANIC:  ", "] FATAL:  "} {
-			if _, message, found := bytes.Cut(line, []byte(level)); found {
-				p.lastFatal.Store(new(string(bytes.TrimSpace(message))))
+			if prefix, message, found := bytes.Cut(line, []byte(level)); found {
+				if p.lastFatal.Store(new(string(bytes.TrimSpace(message)))); bytes.HasSuffix(prefix, fmt.Append(nil, "[", p.command.Process.Pid)) {
+					p.ownFatal.Store(p.lastFatal.Load())
+				}
 			}
 		}
 	}
@@ -119,6 +123,8 @@ type Streams struct {
 	Input  io.Reader
 	Output io.Writer
 	Log    bool
+	// Directory is where it runs.
+	Directory string
 }
 
 // Run runs a program, and kills it and its children when ctx ends.
@@ -127,7 +133,7 @@ func Run(ctx context.Context, streams Streams, program string, args ...string) e
 	command := exec.CommandContext(ctx, program, args...)
 	command.Env = append(os.Environ(), "LC_MESSAGES=C", "LANGUAGE=")
 	command.Stdin, command.Stdout, command.Stderr = streams.Input, streams.Output, &complaints
-	if streams.Log {
+	if command.Dir = streams.Directory; streams.Log {
 		command.Stderr = os.Stderr
 	}
 	// pg_basebackup and initdb have children of their own.

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 	"sync/atomic"
 	"syscall"
 	"time"
@@ -33,6 +32,7 @@ type Server struct {
 	Layout
 	// OnExit is called when the postmaster has ended.
 	OnExit func()
+	Memory Memory
 
 	major      string
 	postmaster atomic.Pointer[process]
@@ -44,13 +44,12 @@ type Server struct {
 
 // NewServer prepares to run the PostgreSQL that is on the PATH.
 func NewServer(ctx context.Context, layout Layout) (*Server, error) {
-	version, err := run(ctx, "postgres", "--version")
+	major, err := MajorOf(ctx, "postgres")
 	if err != nil {
 		return nil, fmt.Errorf("the image needs PostgreSQL on its PATH: %w", err)
 	}
-	var major int
-	if _, err := fmt.Sscanf(version, "postgres (PostgreSQL) %d", &major); err != nil || major < 17 {
-		return nil, fmt.Errorf("the image needs PostgreSQL 17 or later, and has %q", strings.TrimSpace(version))
+	if major < 17 {
+		return nil, fmt.Errorf("the image needs PostgreSQL 17 or later, and has %d", major)
 	}
 	return &Server{Layout: layout, major: fmt.Sprint(major), session: layout.NewSession(), OnExit: func() {}}, os.MkdirAll(layout.RunDir, 0o700)
 }
@@ -126,7 +125,7 @@ func (s *Server) start(ctx context.Context) error {
 		return err
 	}
 	s.session.Close()
-	s.commitsWait = s.config.role.standbyNames() != ""
+	s.commitsWait, s.config.atStart = s.config.role.standbyNames() != "", s.config.latest
 	postmaster, err := startPostmaster(s.OnExit, "-D", s.DataDir, "--config-file="+s.runFile(configFile))
 	if err == nil {
 		s.postmaster.Store(postmaster)
@@ -135,9 +134,9 @@ func (s *Server) start(ctx context.Context) error {
 }
 
 func (s *Server) checkVersion() error {
-	content, err := os.ReadFile(filepath.Join(s.DataDir, "PG_VERSION"))
-	if version := strings.TrimSpace(string(content)); err == nil && version != s.major {
-		return fmt.Errorf("the data is of PostgreSQL %s but the image has %s; set spec.image to an image of %[1]s", version, s.major)
+	version, err := s.DataMajor()
+	if err == nil && version != s.major {
+		return fmt.Errorf("the data is of PostgreSQL %s but the image has %s; set spec.image to an image of %[1]s, or raise spec.version too", version, s.major)
 	}
 	return err
 }

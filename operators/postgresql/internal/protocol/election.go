@@ -19,7 +19,8 @@ func (m *Machine) suspects(w World) bool {
 		return r.Primary.Instance == w.Self.Instance || peer.Heard > 0 || w.Now > startupGrace
 	}
 	theirs := peer.Report
-	knowsItWon := theirs.Record.Epoch == r.Epoch && !theirs.Record.Electing
+	// A successor would fill its own volume with the same writes, and so would the next.
+	knowsItWon := !theirs.Cramped && theirs.Record.Epoch == r.Epoch && !theirs.Record.Electing
 	return theirs.Member != r.Primary || theirs.Server.Hung >= HangLimit || knowsItWon && !theirs.Claims
 }
 
@@ -117,7 +118,7 @@ func (p poll) count() (votes int) {
 // canWin reports whether the members that hold no more than the candidate are enough.
 // With hope, votes that are not in yet are taken to favour it.
 func (p poll) canWin(candidate Report, hope bool) bool {
-	if candidate.Leaving || p.voted(candidate) && candidate.Vote.Incomplete {
+	if candidate.Leaving || candidate.Full || p.voted(candidate) && candidate.Vote.Incomplete {
 		return false
 	}
 	var behind []Member

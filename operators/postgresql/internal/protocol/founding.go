@@ -18,7 +18,14 @@ func (m *Machine) adopt(w World) (Action, bool) {
 		return Action{}, false
 	}
 	foreign := w.Stored.Founded() && w.Stored.SystemID != newest.SystemID || w.Data != NoData && w.SystemID != newest.SystemID
+	upgraded := newest.Replaces != "" && w.Stored.SystemID == newest.Replaces && !w.Leaving
 	switch {
+	case upgraded && (w.Data == NoData || w.SystemID == newest.SystemID):
+		return Action{Kind: Store, Record: newest}, true
+	case upgraded && !w.peer(newest.Primary.Instance).Report.Leads(newest.Epoch):
+		return wait("keeping the old version's data until the upgraded primary runs"), true
+	case upgraded:
+		return Action{Kind: Discard, Why: "the primary was upgraded"}, true
 	case foreign && w.Data == Unclaimed:
 		return Action{Kind: Discard, Why: "another instance founded the server"}, true
 	case foreign && w.Server.Mode != Stopped:

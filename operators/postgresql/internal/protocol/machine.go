@@ -40,6 +40,12 @@ type term struct {
 // Step returns what to do next. The caller does it, calls Done, looks at the world again and repeats.
 func (m *Machine) Step(w World) Action {
 	m.observe(w)
+	if w.Full && w.Server.Mode == Stopped && w.Data != NoData {
+		if w.Leaving {
+			return Action{Kind: Exit}
+		}
+		return wait("its volume is full")
+	}
 	if action, ok := m.adopt(w); ok {
 		return action
 	}
@@ -62,6 +68,10 @@ func (m *Machine) Step(w World) Action {
 		return m.elect(w)
 	case m.claims(w):
 		return m.lead(w)
+	case m.mayOpen(w) && w.Cramped && r.Primary == w.Self && r.Request == Request{} && w.isWanted(w.Self):
+		next := r.opened()
+		next.Request.Successor = w.Self.Instance
+		return swap(r, next, "it stopped for lack of room")
 	case m.mayOpen(w):
 		return swap(r, r.opened(), "the primary is gone")
 	}
@@ -122,7 +132,7 @@ func (m *Machine) Done(w World, action Action, result Result) {
 // Report returns what to tell the peers. Call it after Step, with the same world.
 func (m *Machine) Report(w World) Report {
 	report := Report{
-		Member: w.Self, Record: w.Stored, Data: w.Data, Server: w.Server, Leaving: w.Leaving, SawBlank: m.sawBlank,
+		Member: w.Self, Record: w.Stored, Data: w.Data, Server: w.Server, Leaving: w.Leaving, Full: w.Full, Cramped: w.Cramped, SawBlank: m.sawBlank,
 		Suspects: m.suspects(w), Claims: m.claims(w), Admitting: m.admitting,
 	}
 	if m.vote != nil {

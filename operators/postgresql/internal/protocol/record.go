@@ -78,6 +78,8 @@ type Record struct {
 
 	// SystemID is the identifier that initdb gave the data.
 	SystemID string `json:"systemID,omitempty"`
+	// Replaces is the identifier that the data had before a major upgrade.
+	Replaces string `json:"replaces,omitempty"`
 	// Origin is set if the data was restored.
 	Origin Origin `json:"origin,omitzero"`
 	// Electing is set from the start of an epoch until it has a primary.
@@ -160,6 +162,14 @@ func (r Record) opened() Record {
 	r.Epoch++
 	r.Electing = true
 	return r
+}
+
+// Upgraded is the record after a major upgrade of the primary's data, which leaves it the only copy.
+func (r Record) Upgraded(systemID string) Record {
+	return Record{
+		Revision: r.Revision + 1, Epoch: r.Epoch + 1, Electing: true, SystemID: systemID, Replaces: r.SystemID, Origin: r.Origin,
+		Primary: r.Primary, Members: []Member{r.Primary}, Forming: true, Forks: []Fork{{Timeline: 1}}, Wanted: r.Wanted,
+	}
 }
 
 // Resolve is the compare step of compare-and-swap. Given what the API server holds, it returns what to write

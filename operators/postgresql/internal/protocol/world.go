@@ -21,6 +21,8 @@ type World struct {
 	Server   Server
 	// Founder, unless it is 0, is the only instance that may create a new server's data.
 	Founder int
+	// Full says that the volume has too little room for the server to start, and Cramped that it has had little lately.
+	Full, Cramped bool
 	// Leaving is set once the pod has been told to stop.
 	Leaving bool
 	// Peers are the other instances that have an address, in order.
@@ -102,6 +104,8 @@ type Report struct {
 	Data    Data   `json:"data,omitempty"`
 	Server  Server `json:"server"`
 	Leaving bool   `json:"leaving,omitempty"`
+	Full    bool   `json:"full,omitempty"`
+	Cramped bool   `json:"cramped,omitempty"`
 	// SawBlank is the blank record that it has seen. Its Record is then final until that is replaced.
 	SawBlank string `json:"sawBlank,omitempty"`
 	Vote     Vote   `json:"vote,omitzero"`

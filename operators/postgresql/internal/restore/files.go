@@ -43,7 +43,7 @@ func extract(archive io.Reader, root *os.Root) error {
 func readChunks(entries *tar.Reader, filled chan<- chunk, spare <-chan []byte) error {
 	for {
 		header, err := entries.Next()
-		if err == io.EOF { //nolint:errorlint // A dropped connection wraps it.
+		if err == io.EOF { // A dropped connection wraps it.
 			return nil
 		} else if err != nil {
 			return err

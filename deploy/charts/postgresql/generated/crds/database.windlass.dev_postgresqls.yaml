@@ -78,6 +78,66 @@ spec:
             default: {}
             description: spec is the server that is wanted. Every field is optional.
             properties:
+              accessRules:
+                description: accessRules say who may log in from where. The first
+                  that matches decides; if none does, a password over TLS will do.
+                items:
+                  description: AccessRule is a line of pg_hba.conf.
+                  properties:
+                    address:
+                      description: 'address is an address or a range, such as 10.0.0.0/8.
+                        Default: all.'
+                      maxLength: 64
+                      type: string
+                      x-kubernetes-validations:
+                      - message: give an address or a range, such as 10.0.0.0/8
+                        rule: isIP(self.trim()) || isCIDR(self.trim())
+                    databases:
+                      description: 'databases are those that the rule is for. Default:
+                        all.'
+                      items:
+                        description: RuleName is the exact name of a role or a database.
+                        maxLength: 63
+                        minLength: 1
+                        type: string
+                        x-kubernetes-validations:
+                        - message: leave the list out to mean all
+                          rule: self != 'all'
+                      maxItems: 16
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    method:
+                      default: scram-sha-256
+                      description: method is scram-sha-256 to ask for a password,
+                        or reject.
+                      maxLength: 32
+                      type: string
+                      x-kubernetes-validations:
+                      - message: give scram-sha-256 or reject; trust, and other methods
+                          that need no password of the role, are refused
+                        rule: self.trim().lowerAscii() in ['scram-sha-256', 'reject']
+                    roles:
+                      description: 'roles are those that the rule is for. Default:
+                        all.'
+                      items:
+                        description: RuleName is the exact name of a role or a database.
+                        maxLength: 63
+                        minLength: 1
+                        type: string
+                        x-kubernetes-validations:
+                        - message: leave the list out to mean all
+                          rule: self != 'all'
+                      maxItems: 16
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    withoutTLS:
+                      description: withoutTLS makes a password rule cover connections
+                        without TLS too. A reject rule always does.
+                      type: boolean
+                  type: object
+                maxItems: 64
+                type: array
+                x-kubernetes-list-type: atomic
               affinity:
                 description: affinity is set on each pod. Pods also spread over nodes
                   and zones, as far as it lets them.
@@ -991,6 +1051,10 @@ spec:
                         x-kubernetes-list-type: atomic
                     type: object
                 type: object
+              allowPrivilegedRoles:
+                description: allowPrivilegedRoles lets a DatabaseRole or a Database
+                  ask for what amounts to a superuser's rights.
+                type: boolean
               defaultUser:
                 description: |-
                   defaultUser is the role that applications log in as. It owns a database of the same name, and is no
@@ -1031,6 +1095,10 @@ spec:
                 - Retain
                 - Delete
                 type: string
+              hibernate:
+                description: hibernate stops every pod and keeps the data. Unsetting
+                  it starts them again.
+                type: boolean
               image:
                 description: |-
                   image replaces the operator's image for the version. It needs PostgreSQL 17 or 18 on its PATH and a user with
@@ -1049,10 +1117,9 @@ spec:
                 type: integer
               parameters:
                 additionalProperties:
-                  description: ParameterValue is a setting's value as in postgresql.conf,
-                    without the quotes.
-                  maxLength: 4096
-                  type: string
+                  description: 'ParameterValue is a setting''s value as in postgresql.conf,
+                    without the quotes: a string, a number or a boolean.'
+                  x-kubernetes-preserve-unknown-fields: true
                 description: |-
                   parameters are postgresql.conf settings. The server checks them before use, and keeps its last good ones if it
                   refuses any. Those that Windlass's guarantees rest on, and those that run commands, are refused.
@@ -1076,8 +1143,9 @@ spec:
                 pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
                 type: string
               resources:
-                description: 'resources are the requests and limits of each PostgreSQL
-                  container. Default: requests of 100m CPU and 256Mi.'
+                description: |-
+                  resources are the requests and limits of each PostgreSQL container. Default: requests of 100m CPU and 256Mi.
+                  If they give memory, the memory parameters default to shares of it.
                 properties:
                   claims:
                     description: |-
@@ -1221,6 +1289,14 @@ spec:
                 default: {}
                 description: storage describes each instance's volume.
                 properties:
+                  maxSize:
+                    anyOf:
+                    - type: integer
+                    - type: string
+                    description: maxSize lets the volumes grow by themselves, up to
+                      this size, once one is 80% full.
+                    pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                    x-kubernetes-int-or-string: true
                   size:
                     anyOf:
                     - type: integer
@@ -1242,6 +1318,9 @@ spec:
                     maxLength: 253
                     type: string
                 type: object
+                x-kubernetes-validations:
+                - message: maxSize cannot be less than size
+                  rule: '!has(self.maxSize) || !quantity(string(self.maxSize)).isLessThan(quantity(string(self.size)))'
               tolerations:
                 description: tolerations are added to each pod.
                 items:
@@ -1285,8 +1364,9 @@ spec:
                 type: array
                 x-kubernetes-list-type: atomic
               version:
-                description: 'version is PostgreSQL''s major version. Default: 18
-                  for a new server, and afterwards that of its data.'
+                description: |-
+                  version is PostgreSQL's major version. Default: 18 for a new server, and afterwards that of its data.
+                  Raising it upgrades the data, with the server stopped.
                 enum:
                 - 17
                 - 18
