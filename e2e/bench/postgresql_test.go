@@ -75,6 +75,9 @@ func TestPostgresql(t *testing.T) {
 	for _, o := range outages {
 		b.measure(row{Name: "Outage: " + o.name, Unit: "s", Target: o.target}, func(s *server, run int) float64 { return b.outage(s, o, run, false) })
 	}
+	b.measureRestart(
+		row{Name: "Outage: restart for a parameter", Unit: "s", Target: 1. / 3},
+		row{Name: "All ready after a restart for a parameter", Unit: "s", Target: 1. / 2})
 
 	b.measure(row{Name: "pgbench throughput", Unit: "tps", Target: 1, HigherIsBetter: true}, func(s *server, _ int) float64 {
 		b.fill()
@@ -114,7 +117,7 @@ func newBenchmark(t *testing.T) *benchmark {
 
 // measure takes a row's runs, the products in turns, and writes the report so far.
 func (b *benchmark) measure(r row, take func(s *server, run int) float64) {
-	if !regexp.MustCompile(*only).MatchString(r.Name) {
+	if !r.selected() {
 		return
 	}
 	r.Runs = map[string][]float64{}
@@ -125,7 +128,13 @@ func (b *benchmark) measure(r row, take func(s *server, run int) float64) {
 			b.Logf("%s %s, %s: %.2f %s", time.Now().Format(time.TimeOnly), r.Name, s.name, value, r.Unit)
 		}
 	}
-	b.rows = append(b.rows, r)
+	b.report(r)
+}
+
+func (r row) selected() bool { return regexp.MustCompile(*only).MatchString(r.Name) }
+
+func (b *benchmark) report(rows ...row) {
+	b.rows = append(b.rows, rows...)
 	writeReport(b.T, "postgresql", b.rows, map[string]string{".md": table(b.rows), ".svg": chart(b.rows)})
 }
 
@@ -148,14 +157,20 @@ func (b *benchmark) fill() {
 	b.filled = true
 }
 
-// outage returns the longest gap between acknowledged commits around one fault, or the limit if that is reached.
-func (b *benchmark) outage(s *server, o outage, run int, loaded bool) float64 {
+// calm waits until nothing is left of earlier faults, and returns the server's primary and a standby.
+func (b *benchmark) calm(s *server) (primary, standby *corev1.Pod) {
 	s.replaceRestartedPods()
 	b.settle()
-	primary, standby := s.settle()
+	primary, standby = s.settle()
 	// kube-proxy must have finished with the last recovery, or it would act up to a second late.
 	time.Sleep(2 * time.Second)
 	s.writer.WaitForStreak(time.Second)
+	return primary, standby
+}
+
+// outage returns the longest gap between acknowledged commits around one fault, or the limit if that is reached.
+func (b *benchmark) outage(s *server, o outage, run int, loaded bool) float64 {
+	primary, standby := b.calm(s)
 	if loaded {
 		defer s.startLoad()()
 	}

@@ -23,6 +23,8 @@ type product struct {
 	pods       client.MatchingLabels
 	roleLabel  string
 	switchover func(s *harness.Scope, pod string)
+	// reconfigure has a merge patch that sets max_connections for each way in which the product can roll that out.
+	reconfigure []string
 }
 
 const volumeSize = "8Gi"
@@ -33,9 +35,10 @@ var windlass = product{
 	spec: func(instances int, _ string) string {
 		return fmt.Sprintf("{instances: %d, version: 17, storage: {size: %s}, deletionPolicy: Delete}", instances, volumeSize)
 	},
-	pods:       client.MatchingLabels{"app.kubernetes.io/name": "postgresql", "app.kubernetes.io/instance": "windlass"},
-	roleLabel:  databasev1.RoleLabel,
-	switchover: func(s *harness.Scope, pod string) { faults.Switchover(s, "windlass", pod) },
+	pods:        client.MatchingLabels{"app.kubernetes.io/name": "postgresql", "app.kubernetes.io/instance": "windlass"},
+	roleLabel:   databasev1.RoleLabel,
+	switchover:  func(s *harness.Scope, pod string) { faults.Switchover(s, "windlass", pod) },
+	reconfigure: []string{`{"spec": {"parameters": {"max_connections": "%d"}}}`},
 }
 
 var peerKind = metav1.TypeMeta{APIVersion: "postgresql.cnpg.io/v1", Kind: "Cluster"}
@@ -72,6 +75,10 @@ var peer = product{
 			pod, time.Now().UTC().Format(metav1.RFC3339Micro))
 		s.Must(s.Client.Status().Patch(s.Context(), cluster, client.RawPatch(types.MergePatchType, patch)))
 	},
+	reconfigure: []string{
+		`{"spec": {"primaryUpdateMethod": "restart", "postgresql": {"parameters": {"max_connections": "%d"}}}}`,
+		`{"spec": {"primaryUpdateMethod": "switchover", "postgresql": {"parameters": {"max_connections": "%d"}}}}`,
+	},
 }
 
 // server is one product's server in a namespace of its own.
@@ -79,6 +86,10 @@ type server struct {
 	product
 	*harness.Scope
 	writer faults.Writer
+}
+
+func (s *server) object() *metav1.PartialObjectMetadata {
+	return &metav1.PartialObjectMetadata{TypeMeta: s.kind, ObjectMeta: metav1.ObjectMeta{Namespace: s.Namespace, Name: s.name}}
 }
 
 // create applies the server, and returns how long it took until all its pods were Ready.
@@ -96,7 +107,7 @@ func (s *server) create(instances int) time.Duration {
 
 // remove deletes the server, and waits until its volumes are gone, so that their removal slows no later run.
 func (s *server) remove() {
-	s.Must(s.Client.Delete(s.Context(), &metav1.PartialObjectMetadata{TypeMeta: s.kind, ObjectMeta: metav1.ObjectMeta{Namespace: s.Namespace, Name: s.name}}))
+	s.Must(s.Client.Delete(s.Context(), s.object()))
 	awaitNoVolumes(s.Scope)
 }
 

@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"cmp"
 	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
@@ -13,6 +14,8 @@ type SQLClient struct {
 	Name   string
 	Server databasev1.ServerName
 	Image  string
+	// Secret replaces the server's own, if it is set.
+	Secret string
 	// Node is optional. Script is what the pod runs.
 	Node, Script string
 }
@@ -37,7 +40,7 @@ spec:
       env: [{name: URI, valueFrom: {secretKeyRef: {name: %s, key: uri}}}]
       resources: {requests: {cpu: 100m}}
       securityContext: {allowPrivilegeEscalation: false, capabilities: {drop: [ALL]}}
-`, pod.Name, pod.Node, pod.Image, pod.Script, pod.Server.App()))
+`, pod.Name, pod.Node, pod.Image, pod.Script, cmp.Or(pod.Secret, pod.Server.App())))
 }
 
 // StartSQLClient starts an idle SQLClient, and returns its name.

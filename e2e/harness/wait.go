@@ -31,6 +31,16 @@ func (s *Scope) Eventually(what string, timeout time.Duration, check func() erro
 	}
 }
 
+// Throughout calls check for the whole duration, and ends the test at its first error.
+func (s *Scope) Throughout(what string, duration time.Duration, check func() error) {
+	s.Helper()
+	for began := time.Now(); time.Since(began) < duration; time.Sleep(pollInterval) {
+		if err := check(); err != nil {
+			s.Fatalf("expected %s for %s, but after %s: %v", what, duration, time.Since(began).Round(pollInterval), err)
+		}
+	}
+}
+
 // WaitReady waits until the named object, which may be a pod, is Ready, and reads it into object.
 func (s *Scope) WaitReady(object client.Object, name string) {
 	s.Helper()
