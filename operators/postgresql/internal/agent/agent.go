@@ -81,6 +81,9 @@ func Run(leaving context.Context, o Options) error {
 	if a.volume, err = openVolume(leaving, o.VolumeDir, a.server); err != nil {
 		return err
 	}
+	if err := a.server.SettleUpgrade(); err != nil {
+		return err
+	}
 	if a.api, err = newAPI(o); err != nil {
 		return err
 	}

@@ -71,9 +71,6 @@ func LockVolume(ctx context.Context, directory string) (*os.File, error) {
 
 func openVolume(ctx context.Context, directory string, server *postgres.Server) (*volume, error) {
 	lock, err := LockVolume(ctx, directory)
-	if err == nil {
-		err = server.SettleUpgrade()
-	}
 	if err != nil {
 		return nil, err
 	}
