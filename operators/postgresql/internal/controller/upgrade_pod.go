@@ -2,6 +2,7 @@ package controller
 
 import (
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -46,6 +47,9 @@ func newUpgradePod(s *server, agentImage string, from, target image, withVolume 
 	exporter := pod.Spec.InitContainers[0]
 	exporter.Name, exporter.Image, exporter.Command = "export-old", from.name, append(slices.Clone(upgrader.Command), "export", exportDir)
 	pod.Spec.InitContainers = append(pod.Spec.InitContainers, exporter)
+	// Some builds look for their files only where they were installed, which in the official layout is here.
+	home := fmt.Sprint("/usr/lib/postgresql/", from.major)
+	upgrader.VolumeMounts = append(upgrader.VolumeMounts, corev1.VolumeMount{Name: "scratch", MountPath: home, SubPath: path.Base(exportDir) + home})
 	pod.Annotations[taskAnnotation] = task
 	pod.Annotations[templateAnnotation] = contract.Digest(fmt.Append(nil, task, " ", from.name, " ", target.name, " ", s.Record.Epoch))
 	return pod
