@@ -38,8 +38,9 @@ type moment struct {
 	rows         int
 }
 
-// It is not parallel, since it stops the S3 server that others use.
+// No other test may use the S3 server, since this one stops it.
 func TestBackup(t *testing.T) {
+	t.Parallel()
 	cluster := harness.Connect(t, harness.DevelopmentCluster)
 	namespace := cluster.NewScope(t).Namespace
 	j := &backupJourney{archive: harness.Archive{Server: backedUp, Path: namespace, Secret: harness.DevS3}}

@@ -38,8 +38,8 @@ func Run(ctx context.Context, layout postgres.Layout, orders io.Reader, reports 
 	stopJob, credentials := func() {}, order.Repository.Credentials
 	for more := true; more; more = decoder.Decode(&order) == nil {
 		if !maps.Equal(order.Repository.Credentials, credentials) {
-			if openErr != nil {
-				break // The agent starts another.
+			if ship.broken != nil {
+				return ship.broken // The agent starts another, with the new ones.
 			}
 			if credentials = order.Repository.Credentials; folder.Reopen(ctx, order.Repository) != nil {
 				slog.Warn("Keeping the old credentials, since the new ones are incomplete")
