@@ -49,10 +49,16 @@ require_component() {
 }
 
 # module_of COMPONENT: the folder of its Go module.
-module_of() { if [[ $1 == webhooks ]]; then echo webhooks; else echo "operators/$1"; fi; }
+module_of() {
+  case $1 in
+    webhooks) echo webhooks ;;
+    explorer) echo operators/bitcoin-network/explorer ;;
+    *) echo "operators/$1" ;;
+  esac
+}
 
 # program_of COMPONENT: the name of its main program, Deployment and image.
-program_of() { if [[ $1 == webhooks ]]; then echo webhooks; else echo "$1-operator"; fi; }
+program_of() { if [[ $1 == webhooks || $1 == explorer ]]; then echo "$1"; else echo "$1-operator"; fi; }
 
 # modules: the folders of the workspace's modules.
 modules() { sed -n 's|^[[:space:]]*\./||p' "$root/go.work"; }

@@ -1,6 +1,6 @@
 {{/* The name of the Deployment, its ServiceAccount and its main program. A cluster holds one of each component. */}}
 {{- define "common.name" -}}
-{{ .Chart.Name }}{{ if ne .Chart.Name "webhooks" }}-operator{{ end }}
+{{ .Chart.Name }}{{ if not (has .Chart.Name (list "webhooks" "explorer")) }}-operator{{ end }}
 {{- end }}
 
 {{- define "common.image" -}}
