@@ -3,7 +3,6 @@ package controller
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -11,6 +10,7 @@ import (
 
 	bitcoinv1 "windlass.dev/apis/bitcoin/v1"
 	"windlass.dev/operators/bitcoin-network/internal/wiring"
+	"windlass.dev/operators/kit/children"
 )
 
 // node is all that is known of one wanted node.
@@ -72,16 +72,8 @@ func whyNotRunning(pod *corev1.Pod) string {
 	if pod.DeletionTimestamp != nil {
 		return "is being deleted"
 	}
-	if scheduled := podCondition(pod, corev1.PodScheduled); scheduled.Status == corev1.ConditionFalse {
-		return "is not scheduled: " + scheduled.Message
-	}
-	for _, container := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
-		if waiting := container.State.Waiting; waiting != nil {
-			if ended := container.LastTerminationState.Terminated; ended != nil {
-				return fmt.Sprintf("keeps ending, with exit code %d (%s); see kubectl logs %s", ended.ExitCode, ended.Reason, pod.Name)
-			}
-			return strings.TrimSuffix(fmt.Sprintf("is in %s: %s", waiting.Reason, waiting.Message), ": ")
-		}
+	if obstacle, found := children.ObstacleOf(pod); found {
+		return obstacle.Message
 	}
 	if pod.Status.PodIP == "" || len(pod.Status.ContainerStatuses) == 0 {
 		return fmt.Sprintf("is waiting to start; if that lasts, see the events of the pod and the claim %s", pod.Name)

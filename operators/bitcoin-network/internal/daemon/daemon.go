@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"windlass.dev/operators/bitcoin-network/internal/rpc"
+	"windlass.dev/operators/kit/await"
 )
 
 // stopTimeout is short because a kill loses no block.
@@ -84,10 +85,8 @@ func (p *Process) AwaitRPC(ctx context.Context) error {
 // Await asks less and less often, so that a quick start is seen at once and a slow one is not slowed further.
 func Await(ctx context.Context, done func() bool) error {
 	for pause := 10 * time.Millisecond; !done(); pause = min(pause*5/4, 250*time.Millisecond) {
-		select {
-		case <-ctx.Done():
+		if !await.Pause(ctx, pause) {
 			return ctx.Err()
-		case <-time.After(pause):
 		}
 	}
 	return nil

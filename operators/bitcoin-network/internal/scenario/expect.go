@@ -13,6 +13,7 @@ import (
 	bitcoinv1 "windlass.dev/apis/bitcoin/v1"
 	"windlass.dev/operators/bitcoin-network/internal/chain"
 	"windlass.dev/operators/bitcoin-network/internal/rpc"
+	"windlass.dev/operators/kit/await"
 	"windlass.dev/operators/kit/outcome"
 )
 
@@ -22,7 +23,7 @@ const lookTimeout = 5 * time.Second
 type wait struct{ length time.Duration }
 
 func (w wait) do(ctx context.Context, r *run) error {
-	sleep(ctx, time.Until(r.result().StartedAt.Add(w.length)))
+	await.Pause(ctx, time.Until(r.result().StartedAt.Add(w.length)))
 	return ctx.Err()
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/btcsuite/btcd/wire/v2"
 
 	"windlass.dev/operators/bitcoin-network/internal/rpc"
+	"windlass.dev/operators/kit/await"
 )
 
 const (
@@ -77,7 +78,7 @@ func (l load) send(ctx context.Context, r *run, transactions []*wire.MsgTx) erro
 			}
 		}
 		if due < min(sent+loadBatch, l.count) {
-			sleep(ctx, loadTick)
+			await.Pause(ctx, loadTick)
 		}
 		if sent, r.result().Sent = due, int32(due); time.Since(saved) > time.Second || ctx.Err() != nil {
 			if saved, err = time.Now(), errors.Join(r.save(ctx), ctx.Err()); err != nil {

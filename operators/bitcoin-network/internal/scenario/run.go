@@ -15,6 +15,7 @@ import (
 	bitcoinv1 "windlass.dev/apis/bitcoin/v1"
 	"windlass.dev/operators/bitcoin-network/internal/faucet"
 	"windlass.dev/operators/bitcoin-network/internal/regtest"
+	"windlass.dev/operators/kit/await"
 	"windlass.dev/operators/kit/outcome"
 )
 
@@ -135,12 +136,5 @@ func (r *run) await(ctx context.Context, check func() error) error {
 
 // pause takes a tenth of the time waited so far, so that a short wait ends promptly and a long one costs little.
 func pause(ctx context.Context, began time.Time) {
-	sleep(ctx, min(max(time.Since(began)/10, 5*time.Millisecond), time.Second))
-}
-
-func sleep(ctx context.Context, length time.Duration) {
-	select {
-	case <-ctx.Done():
-	case <-time.After(length):
-	}
+	await.Pause(ctx, min(max(time.Since(began)/10, 5*time.Millisecond), time.Second))
 }

@@ -15,6 +15,7 @@ import (
 
 	bitcoinv1 "windlass.dev/apis/bitcoin/v1"
 	"windlass.dev/operators/bitcoin-network/internal/chain"
+	"windlass.dev/operators/kit/await"
 	"windlass.dev/operators/kit/outcome"
 )
 
@@ -101,7 +102,7 @@ func describe(number int, action string) string { return fmt.Sprintf("steps[%d].
 
 // awaitCache returns once the cache has a write, so that what others read there includes it.
 func (r *run) awaitCache(ctx context.Context, written *bitcoinv1.BitcoinScenario) error {
-	for ; ctx.Err() == nil; sleep(ctx, time.Millisecond) {
+	for ; ctx.Err() == nil; await.Pause(ctx, time.Millisecond) {
 		var cached bitcoinv1.BitcoinScenario
 		if err := r.Get(ctx, client.ObjectKeyFromObject(written), &cached, client.UnsafeDisableDeepCopy); err != nil {
 			return client.IgnoreNotFound(err)

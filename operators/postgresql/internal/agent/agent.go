@@ -11,6 +11,7 @@ import (
 	"time"
 
 	databasev1 "windlass.dev/apis/database/v1"
+	"windlass.dev/operators/kit/await"
 	"windlass.dev/operators/postgresql/internal/contract"
 	"windlass.dev/operators/postgresql/internal/postgres"
 	"windlass.dev/operators/postgresql/internal/protocol"
@@ -225,18 +226,8 @@ func cancelWhen(ctx context.Context, condition func() bool) (context.Context, co
 	ctx, cancel := context.WithCancel(ctx)
 	go func() {
 		defer cancel()
-		for pause(ctx, 20*time.Millisecond) && !condition() { // The conditions do the work.
+		for await.Pause(ctx, 20*time.Millisecond) && !condition() { // The conditions do the work.
 		}
 	}()
 	return ctx, cancel
-}
-
-// pause reports whether ctx outlasted the duration.
-func pause(ctx context.Context, duration time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(duration):
-		return true
-	}
 }

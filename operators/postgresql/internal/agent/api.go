@@ -18,6 +18,7 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 
+	"windlass.dev/operators/kit/await"
 	"windlass.dev/operators/kit/pki"
 	"windlass.dev/operators/postgresql/internal/contract"
 	"windlass.dev/operators/postgresql/internal/protocol"
@@ -113,7 +114,7 @@ func Watch[T runtime.Object](ctx context.Context, c *Cluster, resource, name str
 		}
 		return nil
 	}
-	for logged := ""; ctx.Err() == nil; pause(ctx, watchRetry) {
+	for logged := ""; ctx.Err() == nil; await.Pause(ctx, watchRetry) {
 		if err := once(); err != nil && err.Error() != logged && ctx.Err() == nil {
 			logged = err.Error()
 			slog.Warn("Watch failed", "resource", resource, "error", err)

@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"windlass.dev/operators/kit/await"
 	"windlass.dev/operators/postgresql/internal/contract"
 	"windlass.dev/operators/postgresql/internal/protocol"
 )
@@ -45,15 +46,6 @@ func (p *archiverProcess) send(order []byte) {
 	}
 }
 
-func (p *archiverProcess) hasEnded() bool {
-	select {
-	case <-p.ended:
-		return true
-	default:
-		return false
-	}
-}
-
 // takeUpArchiving takes a new order, and reports whether the server's settings change with it.
 func (a *agent) takeUpArchiving(encoded []byte) (changed bool) {
 	r := &a.archiving
@@ -79,7 +71,7 @@ func (a *agent) tendArchiver(ctx context.Context, w protocol.World) {
 	switch {
 	case r.order == nil || !a.promoted:
 		r.stop()
-	case r.process != nil && r.process.hasEnded():
+	case r.process != nil && await.Closed(r.process.ended):
 		_ = r.process.orders.Close()
 		r.process, r.notBefore = nil, w.Now+archiverRestartPause
 	case r.process == nil && a.machine.Published() && !w.Leaving && w.Now >= r.notBefore && a.chores.holdsForArchive:

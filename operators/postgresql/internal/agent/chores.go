@@ -126,8 +126,9 @@ func (a *agent) tendStandby(ctx context.Context, w protocol.World) error {
 	a.chores.slots = nil
 	advanceTo := map[int]protocol.LSN{}
 	if leader, ok := w.Leader(); ok {
-		maps.Copy(advanceTo, a.inbox.peer(leader.Member.Instance).slots)
-		advanceTo[leader.Member.Instance], advanceTo[postgres.ArchiveSlot] = w.Server.LSN, a.inbox.peer(leader.Member.Instance).archived
+		said := a.inbox.peer(leader.Member.Instance).said
+		maps.Copy(advanceTo, said.Slots)
+		advanceTo[leader.Member.Instance], advanceTo[postgres.ArchiveSlot] = w.Server.LSN, said.Archive.End
 	}
 	_, err := a.keepSlots(ctx, w, advanceTo)
 	return err

@@ -5,6 +5,7 @@ import (
 	"log/slog"
 	"time"
 
+	"windlass.dev/operators/kit/await"
 	"windlass.dev/operators/postgresql/internal/protocol"
 )
 
@@ -42,7 +43,7 @@ func (a *agent) admitReaders(ctx context.Context, w protocol.World) {
 
 func (a *agent) successorServes(w protocol.World) bool {
 	leader, ok := w.Leader()
-	return ok && a.inbox.peer(leader.Member.Instance).serving
+	return ok && a.inbox.peer(leader.Member.Instance).said.Serving
 }
 
 // linger keeps the pod of a primary that has handed over until the Service has moved on. Its address refuses a
@@ -53,8 +54,8 @@ func (a *agent) linger(ctx context.Context, w protocol.World) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, 2*serviceLag)
 	defer cancel()
-	for stored := w.Stored; !a.successorServes(w) && pause(ctx, tick); w.Stored = stored {
+	for stored := w.Stored; !a.successorServes(w) && await.Pause(ctx, tick); w.Stored = stored {
 		w = a.inbox.world()
 	}
-	pause(ctx, serviceLag*3/4)
+	await.Pause(ctx, serviceLag*3/4)
 }

@@ -49,7 +49,7 @@ func (a *agent) guardDisk(ctx context.Context, w protocol.World) {
 	// A standby stores what its primary writes, so the quorum's room counts too.
 	roomy := 0
 	for _, standby := range w.Stored.Standbys() {
-		if !a.inbox.peer(standby.Instance).lowOnRoom {
+		if !a.inbox.peer(standby.Instance).said.Disk.Low {
 			roomy++
 		}
 	}

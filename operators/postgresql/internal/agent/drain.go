@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"windlass.dev/operators/kit/await"
 	"windlass.dev/operators/postgresql/internal/contract"
 )
 
@@ -64,13 +65,11 @@ func (p *poolers) busy() (count int) {
 func (a *agent) drain(ctx context.Context) {
 	poolers := &a.outbox.poolers
 	poolers.forgetAnswers()
-	status, _ := a.outbox.get()
-	status.Draining = true
-	a.outbox.put(status)
+	a.outbox.edit(func(status *contract.Status) { status.Draining = true })
 	ctx, cancel := context.WithTimeout(ctx, drainLimit)
 	defer cancel()
 	for poolers.busy() > 0 {
-		if !pause(ctx, time.Millisecond) {
+		if !await.Pause(ctx, time.Millisecond) {
 			slog.Warn("Stopping with pooled clients still at work", "poolers", poolers.busy())
 			return
 		}

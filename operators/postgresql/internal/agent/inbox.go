@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"windlass.dev/operators/kit/await"
 	"windlass.dev/operators/kit/pki"
 	"windlass.dev/operators/postgresql/internal/contract"
 	"windlass.dev/operators/postgresql/internal/protocol"
@@ -45,19 +46,14 @@ type secret struct {
 
 type peer struct {
 	protocol.Peer
-	slots                     map[int]protocol.LSN
-	serving                   bool
-	archived                  protocol.LSN
-	settings                  string
-	accepted                  map[string]string
-	pendingRestart, lowOnRoom bool
+	said contract.Status
 }
 
 func newInbox(ctx context.Context) *inbox {
 	// The clock starts above zero, which the protocol takes for never.
 	i := &inbox{woken: make(chan struct{}, 1), elapsed: 1, lastRead: time.Now(), stateChanged: make(chan struct{}), peers: map[int]peer{}}
 	go func() {
-		for pause(ctx, tick) {
+		for await.Pause(ctx, tick) {
 			i.now()
 			i.wake()
 		}
@@ -88,10 +84,8 @@ func (i *inbox) sleep() { <-i.woken }
 func (i *inbox) setState(state contract.State, overtaken <-chan struct{}) {
 	i.mu.Lock()
 	defer i.mu.Unlock()
-	select {
-	case <-overtaken:
+	if await.Closed(overtaken) {
 		return
-	default:
 	}
 	i.state = state
 	close(i.stateChanged)
@@ -115,10 +109,7 @@ func (i *inbox) hear(instance int, status contract.Status) {
 	now := i.now()
 	i.mu.Lock()
 	defer i.mu.Unlock()
-	i.peers[instance] = peer{
-		Peer: protocol.Peer{Instance: instance, Report: status.Report, Heard: now}, slots: status.Slots, serving: status.Serving, archived: status.Archive.End,
-		settings: status.Settings, accepted: status.Accepted, pendingRestart: status.PendingRestart, lowOnRoom: status.Disk.Low,
-	}
+	i.peers[instance] = peer{Peer: protocol.Peer{Instance: instance, Report: status.Report, Heard: now}, said: status}
 	i.wake()
 }
 

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"windlass.dev/operators/kit/await"
 	"windlass.dev/operators/postgresql/internal/postgres"
 	"windlass.dev/operators/postgresql/internal/protocol"
 )
@@ -53,12 +54,12 @@ func newMonitor(server *postgres.Server, inbox *inbox) *monitor {
 func (m *monitor) start(ctx context.Context, volumeDir string) {
 	go m.query(ctx)
 	go func() {
-		for pause(ctx, pingInterval) {
+		for await.Pause(ctx, pingInterval) {
 			m.check(ctx, pingCheck, m.server.Ping)
 		}
 	}()
 	go func() {
-		for pause(ctx, diskInterval) {
+		for await.Pause(ctx, diskInterval) {
 			m.check(ctx, diskCheck, func(context.Context) error { return touchDisk(volumeDir) })
 		}
 	}()

@@ -30,9 +30,15 @@ func newOutbox(monitor *monitor) *outbox {
 }
 
 func (o *outbox) put(status contract.Status) {
+	o.edit(func(old *contract.Status) { *old = status })
+}
+
+// edit changes the status between the loop's announcements.
+func (o *outbox) edit(change func(*contract.Status)) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if !reflect.DeepEqual(o.status, status) {
+	status := o.status
+	if change(&status); !reflect.DeepEqual(o.status, status) {
 		o.status = status
 		close(o.changed)
 		o.changed = make(chan struct{})

@@ -12,7 +12,7 @@ func (a *agent) lastGoodParameters() map[string]string {
 	if a.volume.Parameters != nil {
 		return a.volume.Parameters
 	}
-	return a.inbox.peer(a.volume.Record.Primary.Instance).accepted
+	return a.inbox.peer(a.volume.Record.Primary.Instance).said.Accepted
 }
 
 func (a *agent) refuseParameters(cause error) {
@@ -30,8 +30,11 @@ func (a *agent) keepParameters(parameters map[string]string) {
 
 // fallBack refuses untried parameters that pass every check and yet keep the server from starting, as huge_pages can.
 func (a *agent) fallBack(ctx context.Context) {
-	c, lastGood := &a.chores, a.lastGoodParameters()
-	if err := a.server.RefusedToStart(); err != nil && c.refusal == "" && !maps.Equal(c.settings.Parameters, lastGood) {
+	c, err := &a.chores, a.server.RefusedToStart()
+	if err == nil || c.refusal != "" {
+		return
+	}
+	if lastGood := a.lastGoodParameters(); !maps.Equal(c.settings.Parameters, lastGood) {
 		_ = a.server.SetParameters(ctx, lastGood, lastGood, c.settings.VolumeBytes) // They are taken either way.
 		a.refuseParameters(fmt.Errorf("the server does not start with them: %w", err))
 	}

@@ -11,6 +11,7 @@ import (
 	"syscall"
 	"time"
 
+	"windlass.dev/operators/kit/await"
 	"windlass.dev/operators/postgresql/internal/contract"
 	"windlass.dev/operators/postgresql/internal/protocol"
 )
@@ -33,7 +34,7 @@ func servePeers(ctx context.Context, o Options, inbox *inbox, outbox *outbox) er
 		for ctx.Err() == nil {
 			conn, err := listener.Accept()
 			if err != nil {
-				pause(ctx, tick)
+				await.Pause(ctx, tick)
 			} else if secret := inbox.secret.Load(); secret == nil {
 				_ = conn.Close()
 			} else {
@@ -136,9 +137,9 @@ func (s Stream) Follow(ctx context.Context) {
 		s.Ended(err)
 		// After a stream ends, dialling again at once tells a dead agent from a dropped connection.
 		if heard {
-			pause(ctx, 2*time.Millisecond)
+			await.Pause(ctx, 2*time.Millisecond)
 		} else {
-			pause(ctx, tick/2)
+			await.Pause(ctx, tick/2)
 		}
 	}
 }

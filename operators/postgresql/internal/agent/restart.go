@@ -6,6 +6,8 @@ import (
 	"log/slog"
 	"slices"
 
+	"windlass.dev/operators/kit/await"
+	"windlass.dev/operators/postgresql/internal/contract"
 	"windlass.dev/operators/postgresql/internal/protocol"
 )
 
@@ -24,11 +26,9 @@ func (a *agent) restartInTurn(ctx context.Context, w protocol.World) {
 		return
 	}
 	// Two can find that they need a restart at different moments. Each says that it is going, and then looks again.
-	status, _ := a.outbox.get()
-	status.Serving, status.PendingRestart = false, true
-	a.outbox.put(status)
+	a.outbox.edit(func(status *contract.Status) { status.Serving, status.PendingRestart = false, true })
 	a.drain(ctx)
-	pause(ctx, tick/2)
+	await.Pause(ctx, tick/2)
 	now := a.inbox.world()
 	if now.Stored = w.Stored; a.hasTurn(now) {
 		slog.Info("Restarting for new parameters")
@@ -41,6 +41,6 @@ func (a *agent) hasTurn(w protocol.World) bool {
 	return led && !slices.ContainsFunc(w.Stored.Wanted, func(instance int) bool {
 		other := a.inbox.peer(instance)
 		ahead := instance > a.Instance && instance != leader.Member.Instance
-		return instance != a.Instance && (!other.Alive(w.Now) || !other.serving || other.settings != a.chores.applied || ahead && other.pendingRestart)
+		return instance != a.Instance && (!other.Alive(w.Now) || !other.said.Serving || other.said.Settings != a.chores.applied || ahead && other.said.PendingRestart)
 	})
 }

@@ -80,7 +80,7 @@ func (a *agent) initialize(ctx context.Context) error {
 		return err != nil
 	})
 	defer cancel()
-	err = a.server.Create(func(staging string) error { return a.restoreInto(ctx, staging, input, began) })
+	err = a.server.Create(func(staging string) error { return a.restoreInto(ctx, staging, input) })
 	if err != nil && ctx.Err() == nil {
 		// Another try may fetch the whole backup again. A change to the order or the settings starts one at once.
 		r.report.Failure, r.retryAt = err.Error(), time.Now().Add(min(max(10*time.Second, 10*time.Since(began)), 30*time.Minute))
@@ -98,7 +98,7 @@ func sameButForCredentials(a, b contract.Restore) bool {
 	return reflect.DeepEqual(a, b)
 }
 
-func (a *agent) restoreInto(ctx context.Context, staging string, orders io.Reader, began time.Time) error {
+func (a *agent) restoreInto(ctx context.Context, staging string, orders io.Reader) error {
 	r, layout := &a.restoring, a.server.Layout
 	layout.DataDir, layout.RunDir = staging, layout.RunDir+"/r"
 	var last contract.RestoreReport
@@ -106,13 +106,11 @@ func (a *agent) restoreInto(ctx context.Context, staging string, orders io.Reade
 	err := runArchiver(ctx, "restore", layout, orders, func(report contract.RestoreReport) {
 		// The last failure stands until this try has a result.
 		last, r.report.Activity, r.report.NeedsMajor = report, report.Activity, report.NeedsMajor
-		status, _ := a.outbox.get()
-		status.Restore = r.report
-		a.outbox.put(status)
+		a.outbox.edit(func(status *contract.Status) { status.Restore = r.report })
 	})
 	if err != nil || last.Origin.Digest == "" {
 		return cmp.Or(err, errors.New(last.Failure))
 	}
-	r.report.Failure, last.Origin.Duration = "", time.Since(began)
+	r.report.Failure = ""
 	return a.volume.update(func(s *volumeState) { s.Origin = last.Origin })
 }

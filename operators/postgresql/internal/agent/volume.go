@@ -14,6 +14,7 @@ import (
 	"syscall"
 	"time"
 
+	"windlass.dev/operators/kit/await"
 	"windlass.dev/operators/postgresql/internal/postgres"
 	"windlass.dev/operators/postgresql/internal/protocol"
 )
@@ -63,7 +64,7 @@ func LockVolume(ctx context.Context, directory string) (*os.File, error) {
 			return lock, nil
 		}
 		slog.Info("Waiting for another agent to let go of the volume")
-		if !errors.Is(err, syscall.EWOULDBLOCK) || !pause(ctx, 250*time.Millisecond) {
+		if !errors.Is(err, syscall.EWOULDBLOCK) || !await.Pause(ctx, 250*time.Millisecond) {
 			return nil, fmt.Errorf("locking the volume: %w", err)
 		}
 	}

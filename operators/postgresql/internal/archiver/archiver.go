@@ -98,13 +98,3 @@ func (b *board) update(change func(*contract.ArchiveReport)) {
 		_ = b.encoder.Encode(b.report) // If the agent is gone, the orders end too.
 	}
 }
-
-// pause reports whether ctx outlasted the duration.
-func pause(ctx context.Context, duration time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(duration):
-		return true
-	}
-}

@@ -41,7 +41,6 @@ type shipper struct {
 
 	// These belong to run.
 	session postgres.Session
-	buffers sync.Pool
 	// covered is the latest sample whose commits are all archived, and pending the oldest that has others.
 	covered, pending postgres.Sample
 	witnessed        bool
@@ -73,8 +72,7 @@ func newShipper(layout postgres.Layout, history archive.History, order contract.
 	return &shipper{
 		layout: layout, history: history, board: board, broken: broken, session: layout.NewSession(),
 		poke: make(chan struct{}, 1), finish: make(chan time.Time, 1),
-		state:   state{head: archive.Head{Server: order.Server, User: order.User}, caughtUp: time.Now()},
-		buffers: sync.Pool{New: func() any { return new([wal.SegmentSize]byte) }},
+		state: state{head: archive.Head{Server: order.Server, User: order.User}, caughtUp: time.Now()},
 	}
 }
 
@@ -218,14 +216,14 @@ func (s *shipper) upload(ctx context.Context, lineage wal.Lineage, start, end pr
 	defer cancel()
 	var err error
 	for _, err = range archive.Ahead(ctx, int((end-start)/wal.SegmentSize), archive.Workers()+1, func(index int) (protocol.LSN, error) {
-		content, _ := s.buffers.Get().(*[wal.SegmentSize]byte)
-		defer s.buffers.Put(content)
+		content, giveBack := wal.BorrowBuffer()
+		defer giveBack()
 		segment := start + protocol.LSN(index)*wal.SegmentSize
 		timeline := lineage.OfSegment(segment)
-		if err := readSegment(s.layout.WAL().SegmentPath(timeline, segment), content[:]); err != nil {
+		if err := readSegment(s.layout.WAL().SegmentPath(timeline, segment), content); err != nil {
 			return segment, err
 		}
-		return segment, s.history.WriteSegment(ctx, timeline, segment, content[:])
+		return segment, s.history.WriteSegment(ctx, timeline, segment, content)
 	}) {
 		if err != nil {
 			break

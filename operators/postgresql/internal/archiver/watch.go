@@ -6,6 +6,7 @@ import (
 	"errors"
 	"time"
 
+	"windlass.dev/operators/kit/await"
 	"windlass.dev/operators/postgresql/internal/contract"
 	"windlass.dev/operators/postgresql/internal/postgres"
 )
@@ -21,7 +22,7 @@ var errLagging = errors.New("the archive is over a minute behind: WAL is written
 func (s *shipper) watch(ctx context.Context) {
 	session := s.layout.NewSession()
 	defer session.Close()
-	for s.broken == nil && pause(ctx, checkInterval) {
+	for s.broken == nil && await.Pause(ctx, checkInterval) {
 		check, cancel := context.WithTimeout(ctx, checkInterval)
 		var err error
 		if now := s.snapshot(); now.stored {
@@ -85,7 +86,7 @@ func (s *shipper) await(ctx context.Context, patience time.Duration, reached fun
 		case s.broken != nil || time.Since(worked) > patience:
 			return failure
 		}
-		if !pause(ctx, 5*time.Millisecond) {
+		if !await.Pause(ctx, 5*time.Millisecond) {
 			return errors.Join(ctx.Err(), failure)
 		}
 	}

@@ -102,22 +102,13 @@ func (p Primary) As(ctx context.Context, open reach.Opener, login Login, databas
 	return p.dial(ctx, open, config, database)
 }
 
-// AsOperator logs in as the operator's superuser, with a certificate that is never stored. Never run users' SQL in it.
+// AsOperator logs in as the operator's superuser. Never run users' SQL in it.
 func (p Primary) AsOperator(ctx context.Context, open reach.Opener, database string) (*Session, error) {
-	now := time.Now()
-	authority, err := pki.EnsureAuthority(pki.Pair{Cert: []byte(p.authorityCert), Key: []byte(p.authorityKey)}, "", now)
-	if err != nil {
-		return nil, err
-	}
-	identity, err := authority.EnsureLeaf(pki.Pair{}, pki.Identity{CommonName: contract.OperatorRole}, now)
-	if err != nil {
-		return nil, err
-	}
 	config, err := postgres.SessionConfig(contract.OperatorRole, application)
 	if err != nil {
 		return nil, err
 	}
-	if config.TLSConfig, err = contract.MutualTLS(authority.Cert, identity, p.serverName); err != nil {
+	if config.TLSConfig, err = contract.OperatorTLS(pki.Pair{Cert: []byte(p.authorityCert), Key: []byte(p.authorityKey)}, p.serverName); err != nil {
 		return nil, err
 	}
 	return p.dial(ctx, open, config, database)

@@ -11,6 +11,7 @@ import (
 	"math/bits"
 	"strconv"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -144,6 +145,20 @@ func Encode[T protocol.Record | Address | Settings | Status | Archiving | Restor
 func Rounded(figure int64) int64 {
 	drop := max(bits.Len64(uint64(figure))-5, 0)
 	return figure >> drop << drop
+}
+
+// OperatorTLS signs a client certificate for the operator, which is never stored.
+func OperatorTLS(stored pki.Pair, serverName string) (*tls.Config, error) {
+	now := time.Now()
+	authority, err := pki.EnsureAuthority(stored, "", now)
+	if err != nil {
+		return nil, err
+	}
+	identity, err := authority.EnsureLeaf(pki.Pair{}, pki.Identity{CommonName: OperatorRole}, now)
+	if err != nil {
+		return nil, err
+	}
+	return MutualTLS(authority.Cert, identity, serverName)
 }
 
 // MutualTLS trusts the holders of a certificate from one server's authority, as a client and as a server.

@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	databasev1 "windlass.dev/apis/database/v1"
+	"windlass.dev/operators/kit/children"
 	"windlass.dev/operators/kit/outcome"
 )
 
@@ -115,15 +116,8 @@ func trouble(i *instance) string {
 }
 
 func podTrouble(pod *corev1.Pod) string {
-	for _, condition := range pod.Status.Conditions {
-		if condition.Type == corev1.PodScheduled && condition.Status == corev1.ConditionFalse {
-			return "its pod cannot be scheduled: " + condition.Message
-		}
-	}
-	for _, container := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
-		if waiting := container.State.Waiting; waiting != nil && waiting.Message != "" {
-			return fmt.Sprintf("container %s is in %s: %s", container.Name, waiting.Reason, waiting.Message)
-		}
+	if obstacle, found := children.ObstacleOf(pod); found {
+		return "its pod " + obstacle.Message
 	}
 	return ""
 }

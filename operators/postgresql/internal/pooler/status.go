@@ -10,6 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	databasev1 "windlass.dev/apis/database/v1"
+	"windlass.dev/operators/kit/children"
 	"windlass.dev/operators/kit/outcome"
 	"windlass.dev/operators/kit/reach"
 )
@@ -61,20 +62,18 @@ func (r *reconciler) inspect(ctx context.Context, p *databasev1.Pooler, s *serve
 // podProblem says why a pod is not in the Service.
 func podProblem(pod *corev1.Pod) error {
 	for _, condition := range pod.Status.Conditions {
-		switch {
-		case condition.Type == corev1.PodReady && condition.Status == corev1.ConditionTrue && len(pod.Spec.Containers[0].Ports) > 0:
+		if condition.Type == corev1.PodReady && condition.Status == corev1.ConditionTrue && len(pod.Spec.Containers[0].Ports) > 0 {
 			return nil
-		case condition.Reason == corev1.PodReasonUnschedulable:
-			return outcome.Wait("Unschedulable", "pod %s has no node: %s", pod.Name, condition.Message)
 		}
 	}
-	for _, c := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
-		switch waiting, ended := c.State.Waiting, c.LastTerminationState.Terminated; {
-		case waiting != nil && strings.Contains(waiting.Reason, "Image"):
-			return outcome.Stall("ImageUnavailable", "pod %s cannot get the image %s (%s); check its name and the registry", pod.Name, c.Image, waiting.Reason)
-		case c.State.Running == nil && ended != nil && ended.ExitCode != 0:
-			return outcome.Stall("Crashing", "pod %s keeps ending (%s): %s", pod.Name, ended.Reason, ended.Message[max(0, len(ended.Message)-400):])
-		}
+	switch obstacle, found := children.ObstacleOf(pod); {
+	case !found:
+		return outcome.Wait(children.Starting, "pod %s is starting, or has yet to reach an instance that serves", pod.Name)
+	case obstacle.LastWords != "":
+		return outcome.Stall(obstacle.Reason, "pod %s %s, which end: %s", pod.Name, obstacle.Message, obstacle.LastWords)
+	case obstacle.Reason == children.ImageUnavailable || obstacle.Reason == children.Crashing:
+		return outcome.Stall(obstacle.Reason, "pod %s %s", pod.Name, obstacle.Message)
+	default:
+		return outcome.Wait(obstacle.Reason, "pod %s %s", pod.Name, obstacle.Message)
 	}
-	return outcome.Wait("Starting", "pod %s is starting, or has yet to reach an instance that serves", pod.Name)
 }

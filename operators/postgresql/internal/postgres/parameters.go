@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"windlass.dev/operators/kit/await"
 )
 
 var (
@@ -130,7 +132,7 @@ func (s *Server) Raised() bool { return s.config.raised }
 
 // RefusedToStart returns, once, why the last postmaster gave up by itself before it had started anything.
 func (s *Server) RefusedToStart() error {
-	if postmaster := s.postmaster.Load(); postmaster != nil && postmaster.hasEnded() {
+	if postmaster := s.postmaster.Load(); postmaster != nil && await.Closed(postmaster.ended) {
 		if message := postmaster.ownFatal.Swap(nil); message != nil && !strings.Contains(*message, "No space left") {
 			return errors.New(*message)
 		}

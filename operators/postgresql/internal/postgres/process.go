@@ -83,15 +83,6 @@ func (p *process) relayLog(logs io.Reader) {
 	}
 }
 
-func (p *process) hasEnded() bool {
-	select {
-	case <-p.ended:
-		return true
-	default:
-		return false
-	}
-}
-
 // signal reports whether the server ended within the deadline.
 func (p *process) signal(signal syscall.Signal, deadline time.Duration) bool {
 	p.accountedFor.Store(true)

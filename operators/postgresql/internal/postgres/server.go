@@ -14,6 +14,7 @@ import (
 
 	"github.com/jackc/pgx/v5/pgconn"
 
+	"windlass.dev/operators/kit/await"
 	"windlass.dev/operators/postgresql/internal/protocol"
 	"windlass.dev/operators/postgresql/internal/wal"
 )
@@ -74,12 +75,12 @@ func (l Layout) standbySignal() string { return filepath.Join(l.DataDir, "standb
 // Alive reports whether any process of the server exists.
 func (s *Server) Alive() bool {
 	postmaster := s.postmaster.Load()
-	return postmaster != nil && !postmaster.hasEnded()
+	return postmaster != nil && !await.Closed(postmaster.ended)
 }
 
 // LastWords returns, once, why the last postmaster ended, if it did so unasked.
 func (s *Server) LastWords() error {
-	if postmaster := s.postmaster.Load(); postmaster != nil && postmaster.hasEnded() && !postmaster.accountedFor.Swap(true) {
+	if postmaster := s.postmaster.Load(); postmaster != nil && await.Closed(postmaster.ended) && !postmaster.accountedFor.Swap(true) {
 		return postmaster.failure()
 	}
 	return nil

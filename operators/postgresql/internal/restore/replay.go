@@ -92,17 +92,15 @@ func (f *walFeed) place(ctx context.Context, name, path string) (found bool, err
 	return true, os.Rename(fetched, filepath.Join(f.layout.DataDir, path))
 }
 
-var segmentBuffers = sync.Pool{New: func() any { return new([wal.SegmentSize]byte) }}
-
 // seek starts fetching from a segment. The fault of one that replay never gets to is no fault of the restore.
 func (f *walFeed) seek(ctx context.Context, from protocol.LSN) {
 	f.stop()
 	ctx, cancel := context.WithCancel(ctx)
 	next, stop := iter.Pull2(archive.Ahead(ctx, int((f.end-from)/wal.SegmentSize), archive.Workers()+1, func(index int) (string, error) {
 		start := from + protocol.LSN(index)*wal.SegmentSize
-		buffer, _ := segmentBuffers.Get().(*[wal.SegmentSize]byte)
-		defer segmentBuffers.Put(buffer)
-		content, err := f.source.ReadSegment(ctx, f.source.head.OfSegment(start), start, buffer[:])
+		buffer, giveBack := wal.BorrowBuffer()
+		defer giveBack()
+		content, err := f.source.ReadSegment(ctx, f.source.head.OfSegment(start), start, buffer)
 		if err != nil {
 			return "", err
 		}
