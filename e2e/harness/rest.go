@@ -57,6 +57,16 @@ func (s *Scope) checkStill(kinds []schema.GroupVersionKind, period time.Duration
 	return nil
 }
 
+// ResourceVersions maps Kind/name to the resource version, for all that the namespace holds but Events and Leases.
+func (s *Scope) ResourceVersions() map[string]string {
+	s.Helper()
+	kinds, err := s.namespacedKinds()
+	s.Must(err)
+	versions, err := s.resourceVersions(s.Context(), kinds)
+	s.Must(err)
+	return versions
+}
+
 // resourceVersions maps Kind/name to the resource version.
 func (s *Scope) resourceVersions(ctx context.Context, kinds []schema.GroupVersionKind) (map[string]string, error) {
 	versions := map[string]string{}

@@ -9,6 +9,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
@@ -49,6 +50,15 @@ func (c *Cluster) NewScope(tb testing.TB) *Scope {
 	scope.Eventually("the default ServiceAccount", time.Minute, func() error {
 		return c.Client.Get(tb.Context(), scope.Key("default"), &corev1.ServiceAccount{})
 	})
+	return scope
+}
+
+// ScopeOf returns a test's scope for an existing namespace of any API server.
+func ScopeOf(tb testing.TB, config *rest.Config, namespace string) *Scope {
+	tb.Helper()
+	cluster, err := newCluster(config)
+	scope := &Scope{TB: tb, Cluster: cluster, Namespace: namespace}
+	scope.Must(err)
 	return scope
 }
 

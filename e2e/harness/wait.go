@@ -86,6 +86,11 @@ func (s *Scope) WaitGone(object client.Object, name string) {
 	})
 }
 
+// IsTrue reports whether a condition is true for the object's current generation.
+func IsTrue(object client.Object, conditionType string) bool {
+	return checkCondition(object, conditionType, metav1.ConditionTrue) == nil
+}
+
 func checkCondition(object client.Object, conditionType string, status metav1.ConditionStatus) error {
 	// Kinds share no Go interface for conditions, but they share the JSON.
 	var view struct {
