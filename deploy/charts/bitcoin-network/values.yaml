@@ -1,9 +1,12 @@
-# The whole image reference. Empty means windlass.local/bitcoin-network-operator:<appVersion>. Node pods run it too.
+# A private registry, with an optional path, that holds every default image.
+registry: ""
+# The whole image reference. Empty means <registry>/bitcoin-network-operator:<appVersion>. Node pods run it too.
 image: ""
 imagePullPolicy: IfNotPresent
+# As in a pod. New node pods get them too, and need Secrets of these names in their own namespace.
 imagePullSecrets: []
 
-# The image of Bitcoin Core nodes whose spec names none. Empty means the operator's default.
+# The image of Bitcoin Core nodes whose spec names none. Empty means bitcoin/bitcoin:30.
 coreImage: ""
 
 # The namespaces to watch, and the only ones in which the operator has rights. Empty means all.
@@ -24,3 +27,24 @@ nodeSelector: {}
 tolerations: []
 priorityClassName: ""
 podAnnotations: {}
+
+monitoring:
+  # These two need the Prometheus operator's CRDs.
+  podMonitor: false
+  rules: false
+  # A ConfigMap for Grafana's sidecar.
+  dashboards: false
+  # More labels for all three, such as the one that your Prometheus selects by.
+  labels: {}
+
+networkPolicy:
+  enabled: false
+  # Who may read the metrics, as in a NetworkPolicy's `from`. Empty means nobody.
+  metricsFrom:
+    - namespaceSelector:
+        matchLabels: {kubernetes.io/metadata.name: monitoring}
+  # The namespaces whose node pods get policies too.
+  namespaces: []
+  # Who may connect to those pods besides Windlass itself. The default is every pod of the same namespace.
+  clientsFrom:
+    - podSelector: {}

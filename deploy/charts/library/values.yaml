@@ -1,4 +1,6 @@
-# The whole image reference. Empty means windlass.local/library-operator:<appVersion>.
+# A private registry, with an optional path, that holds every default image.
+registry: ""
+# The whole image reference. Empty means <registry>/library-operator:<appVersion>.
 image: ""
 imagePullPolicy: IfNotPresent
 imagePullSecrets: []
@@ -24,3 +26,19 @@ nodeSelector: {}
 tolerations: []
 priorityClassName: ""
 podAnnotations: {}
+
+monitoring:
+  # These two need the Prometheus operator's CRDs.
+  podMonitor: false
+  rules: false
+  # A ConfigMap for Grafana's sidecar.
+  dashboards: false
+  # More labels for all three, such as the one that your Prometheus selects by.
+  labels: {}
+
+networkPolicy:
+  enabled: false
+  # Who may read the metrics, as in a NetworkPolicy's `from`. Empty means nobody.
+  metricsFrom:
+    - namespaceSelector:
+        matchLabels: {kubernetes.io/metadata.name: monitoring}

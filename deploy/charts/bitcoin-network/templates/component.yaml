@@ -1,5 +1,3 @@
-{{- $args := list (printf "--agent-image=%s" (include "common.image" .)) }}
-{{- with .Values.coreImage }}
-{{- $args = append $args (printf "--core-image=%s" .) }}
-{{- end }}
+{{- $core := include "common.stockImage" (dict "root" . "given" .Values.coreImage "stock" "bitcoin/bitcoin:30") }}
+{{- $args := append (include "common.agentArgs" . | fromJsonArray) (printf "--core-image=%s" $core) }}
 {{ include "common.component" (dict "root" . "args" $args) }}

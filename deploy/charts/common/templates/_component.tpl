@@ -17,4 +17,6 @@ Everything that a component needs. Takes a dict:
 {{ include "common.serving" .root }}
 {{- end }}
 {{ include "common.deployment" $component }}
+{{ include "common.monitoring" .root }}
+{{ include "common.componentPolicy" $component }}
 {{- end }}

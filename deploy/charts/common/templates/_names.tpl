@@ -3,10 +3,6 @@
 {{ .Chart.Name }}{{ if not (has .Chart.Name (list "webhooks" "explorer")) }}-operator{{ end }}
 {{- end }}
 
-{{- define "common.image" -}}
-{{ .Values.image | default (printf "windlass.local/%s:%s" (include "common.name" .) .Chart.AppVersion) }}
-{{- end }}
-
 {{- define "common.selectorLabels" -}}
 app.kubernetes.io/name: {{ include "common.name" . }}
 app.kubernetes.io/instance: {{ .Release.Name }}

@@ -1,6 +1,3 @@
-{{- if not (has .Values.failurePolicy (list "Fail" "Ignore")) }}
-{{- fail (printf "failurePolicy is %q; use Fail or Ignore" (toString .Values.failurePolicy)) }}
-{{- end }}
 {{- range list "validating.yaml" "mutating.yaml" }}
 {{- $configuration := $.Files.Get . | fromYaml }}
 {{- $_ := set $configuration.metadata "labels" (include "common.labels" $ | fromYaml) }}

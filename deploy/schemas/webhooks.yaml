@@ -1,0 +1,3 @@
+properties:
+  certManager: {type: boolean}
+  failurePolicy: {enum: [Fail, Ignore]}
