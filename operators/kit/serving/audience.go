@@ -6,6 +6,7 @@ import (
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	apiregistrationv1 "k8s.io/kube-aggregator/pkg/apis/apiregistration/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
@@ -32,6 +33,10 @@ func callersIn(objects ...client.Object) (callers []caller) {
 		case *admissionv1.MutatingWebhookConfiguration:
 			for i := range object.Webhooks {
 				admission(&object.Webhooks[i].ClientConfig)
+			}
+		case *apiregistrationv1.APIService:
+			if service := object.Spec.Service; service != nil {
+				callers = append(callers, caller{serviceHost(service.Name, service.Namespace), &object.Spec.CABundle})
 			}
 		case *apiextensionsv1.CustomResourceDefinition:
 			if conversion := object.Spec.Conversion; conversion == nil || conversion.Webhook == nil {
