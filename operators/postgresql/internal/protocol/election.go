@@ -50,7 +50,7 @@ func (m *Machine) elect(w World) Action {
 	}
 	self := m.Report(w)
 	if r.Request == (Request{Successor: w.Self.Instance, Force: true}) && !m.vote.Incomplete {
-		next := elected(r, self)
+		next := elected(w, self)
 		next.Members, next.Quorum, next.Forming = []Member{w.Self}, 0, false
 		return swap(r, next, "promotion was forced")
 	}
@@ -61,17 +61,32 @@ func (m *Machine) elect(w World) Action {
 	if poll.hasBetterThan(self, w.Now-m.began < peerGrace) && w.Now-m.began < favouriteGrace {
 		return wait("waiting for a better candidate")
 	}
-	return swap(r, elected(r, self), "this instance holds every acknowledged commit")
+	return swap(r, elected(w, self), "this instance holds every acknowledged commit")
 }
 
 // elected closes the election. Only the author of the newest timeline may continue it; anyone else reserves a new one.
-func elected(r Record, winner Report) Record {
+func elected(w World, winner Report) Record {
+	r := w.Stored
+	switch {
+	case winner.Member == r.Primary:
+	case handedOver(w):
+		r.Switchovers++
+	default:
+		r.Failovers++
+	}
 	r.Electing, r.Primary, r.Request = false, winner.Member, Request{}
 	if !continuesTimeline(r, winner.Data, winner.Vote) {
 		kept := r.Forks[max(0, len(r.Forks)-keptForks+1):]
 		r.Forks = slices.Concat(kept, []Fork{{Timeline: max(r.Timeline(), winner.Vote.Position.Timeline) + 1, From: winner.Vote.Position}})
 	}
 	return r
+}
+
+// handedOver reports whether the former primary stepped down on purpose: it was asked to, scaled away, or told to stop.
+func handedOver(w World) bool {
+	r := w.Stored
+	asked := r.Request != Request{} && r.Request.Successor != r.Primary.Instance
+	return !r.Request.Force && (asked || !w.isWanted(r.Primary) || w.peer(r.Primary.Instance).Report.Leaving)
 }
 
 func continuesTimeline(r Record, data Data, vote Vote) bool {

@@ -93,6 +93,9 @@ type Record struct {
 	Forming bool `json:"forming,omitempty"`
 	// Forks are the latest timelines, the current one last.
 	Forks []Fork `json:"forks,omitempty"`
+	// Failovers and Switchovers count the changes of Primary. No decision rests on them.
+	Failovers   int64 `json:"failovers,omitempty"`
+	Switchovers int64 `json:"switchovers,omitempty"`
 
 	// Wanted and Request are the operator's. They share the record so that an instance which is neither wanted nor
 	// a member cannot become one while its volume is being deleted.
@@ -169,6 +172,7 @@ func (r Record) Upgraded(systemID string) Record {
 	return Record{
 		Revision: r.Revision + 1, Epoch: r.Epoch + 1, Electing: true, SystemID: systemID, Replaces: r.SystemID, Origin: r.Origin,
 		Primary: r.Primary, Members: []Member{r.Primary}, Forming: true, Forks: []Fork{{Timeline: 1}}, Wanted: r.Wanted,
+		Failovers: r.Failovers, Switchovers: r.Switchovers,
 	}
 }
 
