@@ -3,6 +3,7 @@ package chaos
 
 import (
 	"context"
+	"errors"
 
 	"k8s.io/apimachinery/pkg/runtime"
 
@@ -16,6 +17,8 @@ func Component() startup.Component {
 	return startup.Component{
 		Name:        "chaos-operator",
 		AddToScheme: []func(*runtime.Scheme) error{chaosv1.AddToScheme},
-		Setup:       func(_ context.Context, rt *startup.Runtime) error { return monkey.Setup(rt) },
+		Setup: func(_ context.Context, rt *startup.Runtime) error {
+			return errors.Join(monkey.Setup(rt), serveMetrics(rt))
+		},
 	}
 }

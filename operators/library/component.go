@@ -54,7 +54,7 @@ func Component() startup.Component {
 				err = errors.Join(server.Setup(rt), convert.Setup(rt))
 			}
 			if controls {
-				err = errors.Join(err, book.Setup(ctx, rt), loan.Setup(ctx, rt), greeting.Setup(rt))
+				err = errors.Join(err, book.Setup(ctx, rt), loan.Setup(ctx, rt), greeting.Setup(rt), serveMetrics(rt))
 			}
 			return err
 		},

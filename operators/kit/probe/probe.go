@@ -45,6 +45,8 @@ type probe[R any] struct {
 	stop   context.CancelFunc
 	poke   chan struct{}
 	latest *R
+	// staleAt is when latest should long have been replaced.
+	staleAt time.Time
 }
 
 // NewSet returns an empty Set.
@@ -93,6 +95,19 @@ func (s *Set[T, R]) Sync(owner types.NamespacedName, targets ...T) map[T]R {
 	return results
 }
 
+// Fresh returns the latest results of owner's probes, but for those of a Checker that is overdue.
+func (s *Set[T, R]) Fresh(owner types.NamespacedName) map[T]R {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	results := map[T]R{}
+	for target, p := range s.running[owner] {
+		if time.Now().Before(p.staleAt) {
+			results[target] = *p.latest
+		}
+	}
+	return results
+}
+
 // Poke checks the given targets of owner, or else all of them, again without waiting for the interval.
 func (s *Set[T, R]) Poke(owner types.NamespacedName, only ...T) {
 	s.PokeIf(owner, func(target T) bool { return len(only) == 0 || slices.Contains(only, target) })
@@ -122,8 +137,9 @@ func (s *Set[T, R]) run(ctx context.Context, owner types.NamespacedName, target 
 		result := checker.Check(deadline)
 		cancel()
 
+		interval := s.config.Interval(result)
 		s.mu.Lock()
-		p.latest = &result
+		p.latest, p.staleAt = &result, time.Now().Add(interval+2*s.config.Timeout)
 		s.mu.Unlock()
 		if announced == nil || s.config.Differs(*announced, result) {
 			announced = &result
@@ -132,7 +148,7 @@ func (s *Set[T, R]) run(ctx context.Context, owner types.NamespacedName, target 
 		select {
 		case <-ctx.Done():
 		case <-p.poke:
-		case <-time.After(s.config.Interval(result)):
+		case <-time.After(interval):
 		}
 	}
 }

@@ -165,3 +165,40 @@ func TestEveryCheckerIsClosed(t *testing.T) {
 		}
 	})
 }
+
+// deaf answers once, and then ignores its deadline.
+type deaf struct {
+	asked   bool
+	release chan struct{}
+}
+
+func (d *deaf) Check(context.Context) int {
+	if d.asked {
+		<-d.release
+	}
+	d.asked = true
+	return 7
+}
+
+func (*deaf) Close() {}
+
+func TestTheResultOfAnOverdueCheckerIsNotFresh(t *testing.T) {
+	run(t, func(t *testing.T, f fixture) {
+		set := probe.NewSet(probe.Config[*deaf, int]{
+			New: func(d *deaf) probe.Checker[int] { return d }, Timeout: timeout,
+			Interval: func(int) time.Duration { return interval }, Differs: func(int, int) bool { return false },
+		})
+		if err := set.Start(t.Context(), f.queue); err != nil {
+			t.Fatal(err)
+		}
+		target := &deaf{release: make(chan struct{})}
+		defer close(target.release)
+		set.Sync(owner, target)
+		if f.after(interval + timeout); set.Fresh(owner)[target] != 7 {
+			t.Errorf("within the deadline, got %v", set.Fresh(owner))
+		}
+		if f.after(timeout); len(set.Fresh(owner)) > 0 {
+			t.Errorf("long after the deadline, got %v", set.Fresh(owner))
+		}
+	})
+}
