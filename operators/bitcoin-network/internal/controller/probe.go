@@ -16,6 +16,9 @@ import (
 	"windlass.dev/operators/kit/reach"
 )
 
+// mempoolInterval spaces out a call that costs a handshake, and btcd a walk of its whole mempool.
+const mempoolInterval = 5 * time.Second
+
 type probes = probe.Set[target, answer]
 
 // target is one run of one node, and the way in.
@@ -43,6 +46,8 @@ type answer struct {
 	problem string
 	// outdated means that the node has other credentials or another authority than the RPC Secret.
 	outdated bool
+	// mempool is for metrics alone. It is nil if it is not known.
+	mempool *rpc.MempoolSize
 }
 
 func (a answer) differs(b answer) bool {
@@ -73,13 +78,20 @@ type checker struct {
 	address string
 	release func()
 	tip     rpc.Tip
+
+	mempool   *rpc.MempoolSize
+	mempoolAt time.Time
 }
 
 func (c *checker) Check(ctx context.Context) answer {
 	view, err := c.observe(ctx)
 	if err == nil {
 		c.tip = view.Tip
-		return answer{view: &view}
+		if time.Since(c.mempoolAt) >= mempoolInterval {
+			c.mempool, _ = c.target.endpoint(c.address).MempoolSize(ctx) // A node that fails only this is still up.
+			c.mempoolAt = time.Now()
+		}
+		return answer{view: &view, mempool: c.mempool}
 	}
 	c.Close()
 	ctrl.LoggerFrom(ctx).V(1).Info("A probe failed", "namespace", c.target.namespace, "pod", c.target.pod, "error", err.Error())

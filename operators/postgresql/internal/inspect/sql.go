@@ -47,7 +47,8 @@ type Figures struct {
 
 type sample struct {
 	SQL
-	at time.Time
+	activity *Activity
+	at       time.Time
 }
 
 func (c *checker) connect(ctx context.Context) (*pgx.Conn, error) {
@@ -94,7 +95,7 @@ func (c *checker) query(ctx context.Context) (SQL, error) {
 		if err := c.sampleFigures(ctx, f.Standby); err != nil {
 			return SQL{}, err
 		}
-		c.sampled.Facts, c.sampled.at = f, time.Now()
+		c.sampled.Facts, c.sampled.activity, c.sampled.at = f, c.sampleActivity(ctx), time.Now()
 	}
 	return c.sampled.SQL, nil
 }
