@@ -1,14 +1,23 @@
+// Command kubectl-windlass is the kubectl plugin for Windlass's resources.
 package main
 
 import (
-	_ "github.com/spf13/cobra"
-	_ "golang.org/x/term"
-	_ "k8s.io/cli-runtime/pkg/genericclioptions"
-	_ "k8s.io/client-go/tools/remotecommand"
-	_ "sigs.k8s.io/controller-runtime/pkg/client"
-	_ "windlass.dev/apis/database/v1"
-	_ "windlass.dev/operators/kit/reach"
-	_ "windlass.dev/operators/kit/testenv"
+	"context"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"k8s.io/cli-runtime/pkg/genericiooptions"
+
+	"windlass.dev/tools/kubectl-windlass/internal/cli"
 )
 
-func main() {}
+// version is set with -ldflags "-X main.version=...".
+var version = "dev"
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	code := cli.Run(ctx, version, os.Args, genericiooptions.IOStreams{In: os.Stdin, Out: os.Stdout, ErrOut: os.Stderr})
+	stop()
+	os.Exit(int(code))
+}
