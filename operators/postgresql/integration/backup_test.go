@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 
 	databasev1 "windlass.dev/apis/database/v1"
+	"windlass.dev/operators/kit/testenv"
 )
 
 const rowSummary = "SELECT count(*) || ' to ' || coalesce(max(n), 0) FROM numbers"
@@ -47,6 +48,7 @@ func TestArchiveStaysWholeThroughAnOutageAndFailovers(t *testing.T) {
 	if archive := f.waitArchiving("ArchiveFailing").Status.Archive; archive.Room.IsZero() {
 		t.Errorf("status does not give the room that is left: %+v", archive)
 	}
+	stuckAt := f.awaitMetrics(testenv.Metrics{"windlass_postgresql_archive_failing db": 1})["windlass_postgresql_archive_end_timestamp_seconds db"]
 	for round := 1; round <= 6; round++ {
 		f.insert(round*100+1, round*100+100)
 		f.admin(first, "SELECT pg_switch_wal(); CHECKPOINT")
@@ -67,6 +69,11 @@ func TestArchiveStaysWholeThroughAnOutageAndFailovers(t *testing.T) {
 	if taken := f.takeBackup("increment", "type: Incremental"); taken.Type != databasev1.BackupIncremental {
 		t.Errorf("after a failover, got %+v", taken)
 	}
+	f.awaitMetrics(testenv.Metrics{"windlass_postgresql_archive_failing db": 0, "windlass_postgresql_run_failed Backup increment db": 0})
+	f.awaitMetricsAbove(testenv.Metrics{
+		"windlass_postgresql_archive_end_timestamp_seconds db":                       stuckAt,
+		"windlass_postgresql_run_last_success_timestamp_seconds Backup increment db": stuckAt,
+	})
 	f.insert(901, 1000)
 	f.waitReady()
 	f.expectRest()

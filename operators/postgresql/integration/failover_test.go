@@ -62,6 +62,7 @@ func TestFailoverNeedsNoOperatorAndLosesNothing(t *testing.T) {
 				primary = f.waitReadyWith(successor).Status.Active.Name
 			}
 			w.expectNothingLost()
+			f.awaitPrimaryChanges(4, 0)
 		})
 	}
 }
@@ -91,6 +92,7 @@ func TestADeposedPrimaryAcknowledgesNothingAndIsRewound(t *testing.T) {
 	}
 	f.expectSQL("SELECT string_agg(writer, ',') FROM t", "new primary")
 	f.expectRewound(primary)
+	f.awaitPrimaryChanges(1, 1)
 }
 
 func TestWithoutASafeSuccessorOnlyTheOverridePromotes(t *testing.T) {

@@ -72,6 +72,7 @@ func TestHibernationKeepsTheDataAndVolumesStillGrow(t *testing.T) {
 	if _, err := f.readWriteAddress(); err == nil || status.Active != nil || meta.FindStatusCondition(status.Conditions, "Reconciling") != nil {
 		t.Errorf("the Service has an endpoint, or status is %+v", status)
 	}
+	f.awaitMetrics(testenv.Metrics{"windlass_postgresql_up db": 0, "windlass_postgresql_expected_up db": 0})
 	f.expectRest()
 
 	f.apply(spec("2Gi", true))

@@ -69,6 +69,7 @@ func TestStatusFollowsAHungServerAndAStoppedOne(t *testing.T) {
 	if status := f.waitReason("NotAnswering").Status; status.Phase != databasev1.PhaseFailed || status.Active != nil || status.Instances[0].Healthy {
 		t.Errorf("status is %+v", status)
 	}
+	f.awaitMetrics(testenv.Metrics{"windlass_postgresql_up db": 0, "windlass_postgresql_expected_up db": 1})
 	signal(syscall.SIGCONT)
 	f.waitReady()
 
@@ -112,9 +113,17 @@ func TestDataOutlivesThePodAndTheResource(t *testing.T) {
 	f.waitReady()
 	f.expectSQL("TABLE t", "kept")
 
+	var original corev1.PersistentVolumeClaim
+	f.must(f.get("db-pg-1", &original))
+	copied := &corev1.PersistentVolumeClaim{Spec: original.Spec}
+	copied.Namespace, copied.Name, copied.Labels = f.namespace, "my-copy", original.Labels
+	f.must(cluster.Create(t.Context(), copied))
 	f.delete("db", &databasev1.Postgresql{})
 	f.waitGone("db", &databasev1.Postgresql{})
 	f.waitGone("db-pg-1", &corev1.PersistentVolumeClaim{})
+	if err := f.get(copied.Name, copied); err != nil || copied.DeletionTimestamp != nil {
+		t.Errorf("a user's copy of the claim was deleted with the server (%v)", err)
+	}
 	f.apply("")
 	f.waitReady()
 	f.expectSQL("SELECT to_regclass('t') IS NULL", "t")
