@@ -51,6 +51,11 @@ func Main(m *testing.M, cluster **Cluster, charts []string, groups ...func(*runt
 
 // Start starts a cluster with the CRDs and policies of the named charts. The caller stops its Environment.
 func Start(charts []string, groups ...func(*runtime.Scheme) error) (*Cluster, error) {
+	return StartWithFlags(nil, charts, groups...)
+}
+
+// StartWithFlags is Start with more flags for kube-apiserver.
+func StartWithFlags(flags map[string]string, charts []string, groups ...func(*runtime.Scheme) error) (*Cluster, error) {
 	if os.Getenv("KUBEBUILDER_ASSETS") == "" {
 		return nil, errors.New(`KUBEBUILDER_ASSETS is not set: run make test, or eval "$(make -s env)" first`)
 	}
@@ -60,6 +65,9 @@ func Start(charts []string, groups ...func(*runtime.Scheme) error) (*Cluster, er
 		return nil, err
 	}
 	environment := &envtest.Environment{Scheme: scheme, UseExistingCluster: new(false)}
+	for name, value := range flags {
+		environment.ControlPlane.GetAPIServer().Configure().Set(name, value)
+	}
 	var manifests []string
 	for _, chart := range charts {
 		environment.CRDDirectoryPaths = append(environment.CRDDirectoryPaths, RepositoryPath("deploy/charts", chart, "generated/crds"))
