@@ -5,11 +5,13 @@ COMPONENT :=
 IMG :=
 CONTEXT :=
 ARCH :=
+VERSION :=
+REGISTRY :=
 ARGS :=
 export CONTEXT ARCH
 
 .NOTPARALLEL:
-.PHONY: help up down test e2e soak bench lint generate env run push deploy undeploy
+.PHONY: help up down test e2e soak bench clonetest lint generate dist env run push deploy undeploy
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9]+:.*## / {printf "  make %-9s %s\n", $$1, $$2}' Makefile
@@ -33,11 +35,17 @@ soak: ## Run random faults and a saturation test against PostgreSQL on kind [ARG
 bench: ## Run the benchmarks on kind; PostgreSQL's needs CloudNativePG installed there [ARGS=]
 	@tools/long-run bench $(ARGS)
 
-lint: ## Run the linters, and check that generated files are current [ARGS=]
+clonetest: ## Replace the kind cluster with one that make up builds from a fresh clone of HEAD
+	@tools/clone-test
+
+lint: ## Run the linters, and check that generated files are current [ARGS= GOVULNDB=]
 	@tools/lint $(ARGS)
 
 generate: ## Write deep-copy code, CRDs and roles from the markers [COMPONENT=]
 	@tools/generate $(COMPONENT)
+
+dist: ## Build charts, images, manifests and the plugin under dist/ [VERSION= REGISTRY= ARCH= ARGS=]
+	@tools/dist '$(VERSION)' '$(REGISTRY)' $(ARGS)
 
 env: ## Print shell settings for the tools and the cluster: eval "$(make -s env)"
 	@tools/install kind helm tilt
