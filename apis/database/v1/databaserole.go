@@ -155,8 +155,5 @@ type DatabaseRoleStatus struct {
 // SQLName returns the role's name in PostgreSQL.
 func (r *DatabaseRole) SQLName() string { return cmp.Or(string(r.Spec.Name), r.Name) }
 
-// SecretName names the Secret of the role's login.
-func (r *DatabaseRole) SecretName() string { return r.Name + "-role" }
-
 // CanLogin reports whether the role has a login.
 func (r *DatabaseRole) CanLogin() bool { return r.Spec.Login == nil || *r.Spec.Login }

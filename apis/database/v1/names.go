@@ -1,6 +1,11 @@
 package v1
 
-import "strconv"
+import (
+	"crypto/sha256"
+	"fmt"
+	"strconv"
+	"strings"
+)
 
 // MaxInstances is the most instances that a server can have. They are numbered from 1.
 const MaxInstances = 9
@@ -57,4 +62,26 @@ func (n ServerName) Instances() []string {
 		names[i] = n.Instance(i + 1)
 	}
 	return names
+}
+
+// Pods returns the name of every pod that the server could have.
+func (n ServerName) Pods() []string { return append(n.Instances(), n.Upgrade()) }
+
+// SecretName names the Secret of the role's login.
+func (r *DatabaseRole) SecretName() string { return r.Name + "-role" }
+
+// PoolerName is the name of a Pooler.
+type PoolerName string
+
+// Child names each of a Pooler's children: its Service, Deployment, Secret, budget, account and rights.
+func (n PoolerName) Child() string { return string(n) + "-pool" }
+
+// Child names each of its children.
+func (p *Pooler) Child() string { return PoolerName(p.Name).Child() }
+
+// Scratch names the scratch server. It is the same in every run, so that a cloud identity can be bound to its pods.
+// The digest keeps apart the names that are cut or respelt alike.
+func (d *RestoreDrill) Scratch() ServerName {
+	digest := sha256.Sum256([]byte(d.Name))
+	return ServerName(fmt.Sprintf("drill-%.31s-%x", strings.ReplaceAll(d.Name, ".", "-"), digest[:6]))
 }

@@ -142,12 +142,3 @@ type PoolerStatus struct {
 	// +optional
 	Selector string `json:"selector,omitempty"`
 }
-
-// PoolerName is the name of a Pooler.
-type PoolerName string
-
-// Child names each of a Pooler's children: its Service, Deployment, Secret, budget, account and rights.
-func (n PoolerName) Child() string { return string(n) + "-pool" }
-
-// Child names each of its children.
-func (p *Pooler) Child() string { return PoolerName(p.Name).Child() }

@@ -1,10 +1,6 @@
 package v1
 
 import (
-	"crypto/sha256"
-	"fmt"
-	"strings"
-
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"windlass.dev/apis/values"
@@ -108,11 +104,4 @@ type PassedDrill struct {
 	Tables int64 `json:"tables"`
 	// rows counts their rows.
 	Rows int64 `json:"rows"`
-}
-
-// Scratch names the scratch server. It is the same in every run, so that a cloud identity can be bound to its pods.
-// The digest keeps apart the names that are cut or respelt alike.
-func (d *RestoreDrill) Scratch() ServerName {
-	digest := sha256.Sum256([]byte(d.Name))
-	return ServerName(fmt.Sprintf("drill-%.31s-%x", strings.ReplaceAll(d.Name, ".", "-"), digest[:6]))
 }

@@ -102,12 +102,14 @@ type BookStatus struct {
 	// lentTo are the Loans that hold a copy. A Loan becomes Active only by being listed here.
 	// +optional
 	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=1000
 	LentTo []Holder `json:"lentTo,omitempty"`
 }
 
 // Holder is a Loan that holds a copy.
 type Holder struct {
 	// name is the Loan's name.
+	// +kubebuilder:validation:MaxLength=253
 	Name string `json:"name"`
 	// uid tells it from a later Loan of that name.
 	UID types.UID `json:"uid"`

@@ -1,6 +1,7 @@
 package children
 
 import (
+	"bytes"
 	"context"
 	"time"
 
@@ -23,7 +24,11 @@ func (w Writer) Authority(ctx context.Context, owner client.Object, name string)
 	}
 	secret := corev1ac.Secret(name, owner.GetNamespace()).WithType(corev1.SecretTypeTLS).
 		WithData(map[string][]byte{corev1.TLSCertKey: authority.Cert, corev1.TLSPrivateKeyKey: authority.Key})
-	return authority, Apply(ctx, w, owner, secret, corev1ac.ExtractSecret)
+	err = Apply(ctx, w, owner, secret, corev1ac.ExtractSecret)
+	if err != nil && !bytes.Equal(authority.Cert, PairIn(&stored).Cert) {
+		return pki.Authority{}, err // One that is not stored would be another in each pass.
+	}
+	return authority, err
 }
 
 // PairIn returns what a Secret holds under tls.crt and tls.key.

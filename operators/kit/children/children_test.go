@@ -184,9 +184,13 @@ func TestTheFinalizerHoldsAnOwnerUntilRelease(t *testing.T) {
 
 func TestTheAuthorityIsCreatedOnce(t *testing.T) {
 	writer, owner := setUp(t)
+	reader := readOnly(t, owner.Namespace)
+	if unstored, err := reader.Authority(t.Context(), owner, "ca"); err == nil || unstored.Cert != nil {
+		t.Errorf("an authority that could not be stored was handed out (%v)", err)
+	}
 	first, err := writer.Authority(t.Context(), owner, "ca")
 	testenv.Must(t, err)
-	second, err := readOnly(t, owner.Namespace).Authority(t.Context(), owner, "ca")
+	second, err := reader.Authority(t.Context(), owner, "ca")
 	if err != nil || len(first.Key) == 0 || !bytes.Equal(first.Key, second.Key) {
 		t.Errorf("the second call did not return the stored authority: %v", err)
 	}

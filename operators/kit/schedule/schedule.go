@@ -43,6 +43,17 @@ func Parse(text, zone string) (Schedule, error) {
 	return wallClock{spec}, nil
 }
 
+// Advance reports whether the time that was planned has come, and plans the next. Either of planned and lastRun may be zero.
+func Advance(calendar Schedule, planned, lastRun, now time.Time) (due bool, next time.Time) {
+	// The schedule may have been changed since the time was planned.
+	due = !planned.IsZero() && !now.Before(planned) && calendar.Next(planned.Add(-time.Second)).Equal(planned)
+	// A clock that is set back must not bring a time round again.
+	if now.Before(lastRun) {
+		now = lastRun
+	}
+	return due, calendar.Next(now)
+}
+
 // wallClock passes over a daily time that comes a second time because the clocks go back.
 type wallClock struct{ *cron.SpecSchedule }
 

@@ -15,6 +15,29 @@ func TestATimeComesOnceWhenTheClocksGoBack(t *testing.T) {
 	}
 }
 
+func TestAdvance(t *testing.T) {
+	hourly, err := Parse("@hourly", "")
+	if err != nil {
+		t.Fatal(err)
+	}
+	at := func(hour, minute int) time.Time { return time.Date(2030, 1, 2, hour, minute, 0, 0, time.UTC) }
+	for name, test := range map[string]struct {
+		planned, lastRun, now, next time.Time
+		due                         bool
+	}{
+		"new":                     {now: at(9, 10), next: at(10, 0)},
+		"early":                   {planned: at(10, 0), now: at(9, 59), next: at(10, 0)},
+		"on time":                 {planned: at(10, 0), now: at(10, 0), next: at(11, 0), due: true},
+		"hours late":              {planned: at(10, 0), now: at(13, 5), next: at(14, 0), due: true},
+		"planned by another spec": {planned: at(9, 30), now: at(9, 31), next: at(10, 0)},
+		"the clock was set back":  {planned: at(11, 0), lastRun: at(10, 0), now: at(9, 58), next: at(11, 0)},
+	} {
+		if due, next := Advance(hourly, test.planned, test.lastRun, test.now); due != test.due || !next.Equal(test.next) {
+			t.Errorf("%s: got %t and %s", name, due, next)
+		}
+	}
+}
+
 func TestParse(t *testing.T) {
 	wednesday := time.Date(2030, 1, 2, 12, 0, 0, 0, time.UTC)
 	for _, test := range [][3]string{

@@ -49,7 +49,7 @@ func postgresqlChildren(names databasev1.ServerName) []children {
 		{roleBinding, []string{names.Agent()}},
 		{configMap, []string{names.State()}},
 		{disruptionBudget, []string{names.Budget()}},
-		{pod, names.Instances()},
+		{pod, names.Pods()},
 		{volumeClaim, names.Instances()},
 	}
 }

@@ -78,6 +78,8 @@ type links struct {
 	wiring.Survey
 	// underWay are the repairs that earlier passes started.
 	underWay []wiring.Repair
+	// rejection is what a node said to a repair that it turned down.
+	rejection string
 	// refusal is set if the spec's partition is no partition. The links are then left as they are.
 	refusal error
 }
@@ -95,11 +97,12 @@ func (r *reconciler) wire(ctx context.Context, network *bitcoinv1.BitcoinNetwork
 		lagging[nodes[ordinal].target] = true
 	}
 	r.probes.PokeIf(key, func(node target) bool { return lagging[node] })
-	return links{Survey: survey, underWay: r.repairs.start(ctx, key, nodes, survey.Plan(time.Now()))}
+	return links{Survey: survey, underWay: r.repairs.start(ctx, key, nodes, survey.Plan(time.Now())), rejection: r.repairs.rejection(key)}
 }
 
 func (r *reconciler) forget(network client.ObjectKey) {
 	r.probes.Sync(network)
+	r.repairs.forget(network)
 	r.miners.forget(network)
 	r.faucets.Forget(network)
 	r.pacer.forget(network)

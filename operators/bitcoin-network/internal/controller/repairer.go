@@ -2,6 +2,7 @@ package controller
 
 import (
 	"context"
+	"fmt"
 	"sync"
 	"time"
 
@@ -10,6 +11,7 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 
 	bitcoinv1 "windlass.dev/apis/bitcoin/v1"
+	"windlass.dev/operators/bitcoin-network/internal/rpc"
 	"windlass.dev/operators/bitcoin-network/internal/wiring"
 	"windlass.dev/operators/kit/reach"
 )
@@ -30,6 +32,8 @@ type repairer struct {
 	queue    workqueue.TypedRateLimitingInterface[ctrl.Request]
 	mu       sync.Mutex
 	running  map[types.NamespacedName]map[repairKey]wiring.Repair
+	// rejections hold, by network, the first answer with which a node has turned a repair down since the links were last whole.
+	rejections sync.Map
 }
 
 type repairKey struct {
@@ -50,6 +54,9 @@ func (r *repairer) String() string { return "repairs" }
 func (r *repairer) start(ctx context.Context, network types.NamespacedName, nodes []node, plan []wiring.Repair) (underWay []wiring.Repair) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	if len(plan) == 0 && len(r.running[network]) == 0 {
+		r.forget(network)
+	}
 	dials := map[int]int{}
 	for _, repair := range r.running[network] {
 		if underWay = append(underWay, repair); repair.Remedy == wiring.Connect {
@@ -79,11 +86,22 @@ func (r *repairer) start(ctx context.Context, network types.NamespacedName, node
 	return underWay
 }
 
+func (r *repairer) rejection(network types.NamespacedName) string {
+	stored, _ := r.rejections.Load(network)
+	answer, _ := stored.(string)
+	return answer
+}
+
+func (r *repairer) forget(network types.NamespacedName) { r.rejections.Delete(network) }
+
 func (r *repairer) run(ctx context.Context, network types.NamespacedName, key repairKey, subject, peer node) {
 	log := ctrl.LoggerFrom(ctx).WithValues("remedy", key.remedy, "pod", subject.pod.Name, "peer", peer.pod.Name)
 	log.V(1).Info("Repairing")
 	if err := r.apply(ctx, key.remedy, subject, peer); err != nil && ctx.Err() == nil {
 		log.Info("A repair failed, and is tried again if still needed", "error", err.Error())
+		if rpc.Rejected(err) {
+			r.rejections.LoadOrStore(network, fmt.Sprintf("%s answered: %v", subject.pod.Name, err))
+		}
 	}
 	r.probes.Poke(network, subject.target, peer.target)
 	time.Sleep(repairPause)

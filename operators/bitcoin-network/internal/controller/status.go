@@ -133,13 +133,17 @@ func awaitNodes(status *bitcoinv1.BitcoinNetworkStatus) error {
 
 func awaitLinks(status *bitcoinv1.BitcoinNetworkStatus, links links) error {
 	name := func(ordinal int) string { return status.Nodes[ordinal].NodeName }
+	var aside string
+	if links.rejection != "" {
+		aside = ". " + links.rejection
+	}
 	if missing := links.Missing; len(missing) > 0 {
-		return outcome.Wait("LinksMissing", "%s is not linked to %s (links missing: %d); if that lasts, check that port %d is open between the pods",
-			name(missing[0].From), name(missing[0].To), len(missing), bitcoinv1.P2PPort)
+		return outcome.Wait("LinksMissing", "%s is not linked to %s (links missing: %d); if that lasts, check that port %d is open between the pods%s",
+			name(missing[0].From), name(missing[0].To), len(missing), bitcoinv1.P2PPort, aside)
 	}
 	if unwanted := links.Unwanted; len(unwanted) > 0 {
-		return outcome.Wait("LinksUnwanted", "%s is still linked to %s; if that lasts, look for arguments that give a node permanent peers",
-			name(unwanted[0].Node), name(unwanted[0].Peer))
+		return outcome.Wait("LinksUnwanted", "%s is still linked to %s; if that lasts, look for arguments that give a node permanent peers%s",
+			name(unwanted[0].Node), name(unwanted[0].Peer), aside)
 	}
 	if slices.ContainsFunc(links.underWay, links.Crosses) {
 		return outcome.Wait("LinksUnwanted", "A repair from before the partition has yet to end")

@@ -69,13 +69,13 @@ func (r *reconciler) Reconcile(ctx context.Context, monkey *chaosv1.Monkey) (ctr
 	before, now := monkey.DeepCopy(), time.Now()
 	selector, calendar, obstacle := r.permission(ctx, monkey)
 	if _, stalled := errors.AsType[*outcome.Problem](obstacle); obstacle != nil && !stalled {
-		return ctrl.Result{}, obstacle // A failed read must not cost a run its turn.
+		return ctrl.Result{}, r.reportFailedRead(ctx, before, obstacle)
 	}
 	due := advance(monkey, calendar, obstacle == nil && !monkey.Spec.Suspend, now)
 	if due || recovering(monkey) != nil {
 		var pods corev1.PodList
 		if err := r.uncached.List(ctx, &pods, client.InNamespace(monkey.Namespace)); err != nil {
-			return ctrl.Result{}, err
+			return ctrl.Result{}, r.reportFailedRead(ctx, before, err)
 		}
 		if due {
 			choose(monkey, selector, pods.Items, now)
@@ -97,6 +97,15 @@ func (r *reconciler) Reconcile(ctx context.Context, monkey *chaosv1.Monkey) (ctr
 		return ctrl.Result{}, err
 	}
 	return ctrl.Result{RequeueAfter: nextLook(monkey, time.Now())}, nil
+}
+
+// reportFailedRead changes only the conditions of the stored Monkey, so that the failure costs no run its turn.
+func (r *reconciler) reportFailedRead(ctx context.Context, stored *chaosv1.Monkey, failure error) error {
+	monkey := stored.DeepCopy()
+	monkey.Status.ObservedGeneration = monkey.Generation
+	_, failure = outcome.SetReady(&monkey.Status.Conditions, monkey.Generation, "", failure)
+	_, err := outcome.WriteStatus(ctx, r.client, stored, monkey)
+	return errors.Join(failure, err)
 }
 
 // permission reads the spec, and returns an outcome.Stall if the Monkey may not act. calendar is nil without a schedule.

@@ -1,6 +1,7 @@
 package monkey
 
 import (
+	"cmp"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -20,15 +21,14 @@ func advance(monkey *chaosv1.Monkey, calendar schedule.Schedule, active bool, no
 		// A dry run does not use up a Monkey's one run.
 		return active && (status.LastRun == nil || status.LastRun.DryRun && status.LastRun.Generation != monkey.Generation)
 	}
-	if next := status.NextRunAt; next != nil && !now.Before(next.Time) && now.Sub(next.Time) < lateness {
-		due = calendar.Next(next.Add(-time.Second)).Equal(next.Time) // The schedule may have been changed.
+	var lastRun time.Time
+	if status.LastRun != nil {
+		lastRun = status.LastRun.At.Time
 	}
-	// A clock that is set back must not bring a time round again.
-	if status.LastRun != nil && now.Before(status.LastRun.At.Time) {
-		now = status.LastRun.At.Time
-	}
-	status.NextRunAt = new(metav1.NewTime(calendar.Next(now)))
-	return due
+	planned := cmp.Or(status.NextRunAt, &metav1.Time{}).Time
+	due, next := schedule.Advance(calendar, planned, lastRun, now)
+	status.NextRunAt = new(metav1.NewTime(next))
+	return due && now.Sub(planned) < lateness
 }
 
 // nextLook returns how long nothing needs doing, or 0 for ever.

@@ -170,6 +170,7 @@ func (a *agent) announce(w protocol.World, action protocol.Action) {
 		Report: a.machine.Report(w), Serving: serving && !w.Leaving, Activity: activity(action), Failure: a.retries.failure,
 		Settings: a.chores.applied, Refusal: a.chores.refusal, PendingRestart: a.chores.pendingRestart, Slots: a.chores.slots,
 		Archive: a.archiving.latest(), Restore: a.restoring.report, Accepted: a.chores.accepted, Raised: a.chores.raised, Disk: a.disk.Disk,
+		Upkeep: a.chores.failure,
 	})
 }
 

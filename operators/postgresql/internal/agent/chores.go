@@ -19,6 +19,8 @@ import (
 const (
 	choreInterval = 2 * time.Second
 	choreLimit    = 3 * time.Second
+	// lastingFailures is how many rounds in a row must fail before status says so. A change of primary can cost a few.
+	lastingFailures = 5
 )
 
 // chores is the state of the upkeep that the protocol has no say in.
@@ -34,7 +36,9 @@ type chores struct {
 	involved []int
 	// holdsForArchive says that a primary has the archive's slot.
 	holdsForArchive bool
+	failures        int
 
+	failure                string
 	applied, refusal       string
 	accepted               map[string]string
 	pendingRestart, raised bool
@@ -100,8 +104,13 @@ func (a *agent) doChores(ctx context.Context, w protocol.World) {
 	pending, pendingErr := a.server.PendingRestart(ctx)
 	if err = errors.Join(err, pendingErr); err != nil {
 		slog.Warn("Upkeep failed", "error", err)
+		// A server that is merely slow is the monitor's to report.
+		if c.failures++; c.failures >= lastingFailures && ctx.Err() == nil {
+			c.failure = err.Error()
+		}
 		return
 	}
+	c.failures, c.failure = 0, ""
 	c.applied, c.pendingRestart = contract.Digest(c.secret.settings), pending
 	if c.raised = a.server.Raised(); c.raised {
 		c.dueAt = w.Now + choreInterval/8

@@ -83,6 +83,8 @@ type Status struct {
 	Settings       string `json:"settings,omitempty"`
 	Refusal        string `json:"refusal,omitempty"`
 	PendingRestart bool   `json:"pendingRestart,omitempty"`
+	// Upkeep is why slots, roles or a reload keep failing.
+	Upkeep string `json:"upkeep,omitempty"`
 	// Raised says that a standby keeps higher limits until its primary has lowered them.
 	Raised bool `json:"raised,omitempty"`
 	// Accepted is the last good parameters while others are refused, for a standby that has none of its own.

@@ -12,6 +12,8 @@ type Upgrade struct {
 	Phase UpgradePhase `json:"phase"`
 	// Image is the one that was checked. The upgrade ends on it, whatever the spec says by then.
 	Image string `json:"image,omitempty"`
+	// StoppedAt is the Unix time at which the server was told to stop.
+	StoppedAt int64 `json:"stoppedAt,omitempty"`
 	// FirstPod is the UID of the first pod that was given the volume. Until that has started, the data is untouched.
 	FirstPod string `json:"firstPod,omitempty"`
 	// Failure is why the attempt for one generation of the spec failed.

@@ -76,10 +76,12 @@ func (r *reconciler) reportBackups(ctx context.Context, s *server) (err error) {
 	for _, backup := range s.backups {
 		before, now := backup.DeepCopy(), time.Now()
 		problem := advanceBackup(s, backup, now)
-		result, _ := runsOf(backup).Describe(backup.Generation, backupSummary(backup), problem, now)
-		s.recheck(result.RequeueAfter)
+		result, failure := runsOf(backup).Describe(backup.Generation, backupSummary(backup), problem, now)
+		if !s.unreachable() {
+			s.recheck(result.RequeueAfter) // Otherwise a run may be overdue, and the server's own retries wake it.
+		}
 		written, writeErr := outcome.WriteStatus(ctx, r, before, backup)
-		if err = errors.Join(err, writeErr); written {
+		if err = errors.Join(err, failure, writeErr); written {
 			outcome.Announce(r.events, backup, before.Status.Conditions, backup.Status.Conditions)
 		}
 		if runsOf(backup).Running() && s.archive.report.Failure == "" && s.primary() != nil && s.archive.problem == nil && s.archive.status != nil &&
@@ -97,6 +99,9 @@ func advanceBackup(s *server, backup *databasev1.Backup, now time.Time) error {
 	run, a := runsOf(backup), s.archive
 	if run.Finished() {
 		return nil
+	}
+	if s.unreachable() {
+		return outcome.Wait("ServerNotReady", "no order reaches the instances of Postgresql %s; see its status", s.Name)
 	}
 	if err := run.Advance(now); err != nil {
 		return err

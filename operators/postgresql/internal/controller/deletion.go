@@ -24,35 +24,53 @@ func (r *reconciler) finalize(ctx context.Context, pg *databasev1.Postgresql) er
 	if !controllerutil.ContainsFinalizer(pg, children.Finalizer) {
 		return stopped
 	}
-	var pods corev1.PodList
-	if err := errors.Join(r.removeAll(ctx, pg, &corev1.ServiceList{}), r.listUncached(ctx, pg, &pods)); err != nil {
+	names := pg.Names()
+	pods, err := r.listNamed(ctx, pg, &corev1.PodList{}, names.Pods()...)
+	if err := errors.Join(err, r.removeNamed(ctx, pg, &corev1.ServiceList{}, names.ReadWrite(), names.ReadOnly())); err != nil {
 		return err
 	}
-	if len(pods.Items) > 0 {
+	if len(pods) > 0 {
 		// Standbys go first, so that the primary finds nobody to hand over to.
-		slices.SortFunc(pods.Items, func(a, b corev1.Pod) int {
-			return strings.Compare(b.Labels[databasev1.RoleLabel], a.Labels[databasev1.RoleLabel])
+		slices.SortFunc(pods, func(a, b client.Object) int {
+			return strings.Compare(b.GetLabels()[databasev1.RoleLabel], a.GetLabels()[databasev1.RoleLabel])
 		})
-		return errors.Join(r.removeEach(ctx, &pods), outcome.Wait("Deleting", "waiting for pod %s to stop", pods.Items[0].Name))
+		return errors.Join(r.removeEach(ctx, pods), outcome.Wait("Deleting", "waiting for pod %s to stop", pods[0].GetName()))
 	}
 	if pg.Spec.DeletionPolicy == databasev1.DeletionPolicyDelete {
-		if err := errors.Join(r.removeAll(ctx, pg, &corev1.PersistentVolumeClaimList{}), r.removeAll(ctx, pg, &corev1.ConfigMapList{})); err != nil {
+		if err := errors.Join(
+			r.removeNamed(ctx, pg, &corev1.PersistentVolumeClaimList{}, names.Instances()...),
+			r.removeNamed(ctx, pg, &corev1.ConfigMapList{}, names.State()),
+		); err != nil {
 			return err
 		}
 	}
 	return errors.Join(r.Release(ctx, pg), stopped)
 }
 
-func (r *reconciler) removeAll(ctx context.Context, pg *databasev1.Postgresql, kind client.ObjectList) error {
+// listNamed goes by name as well as by label, because a user's copy of a child, such as a cloned claim, keeps the labels.
+func (r *reconciler) listNamed(ctx context.Context, pg *databasev1.Postgresql, kind client.ObjectList, names ...string) (found []client.Object, err error) {
 	if err := r.listUncached(ctx, pg, kind); err != nil {
-		return err
+		return nil, err
 	}
-	return r.removeEach(ctx, kind)
+	err = meta.EachListItem(kind, func(item runtime.Object) error {
+		if child, _ := item.(client.Object); slices.Contains(names, child.GetName()) {
+			found = append(found, child)
+		}
+		return nil
+	})
+	return found, err
 }
 
-func (r *reconciler) removeEach(ctx context.Context, list client.ObjectList) error {
-	return meta.EachListItem(list, func(item runtime.Object) error {
-		child, _ := item.(client.Object)
-		return r.Remove(ctx, child)
-	})
+func (r *reconciler) removeNamed(ctx context.Context, pg *databasev1.Postgresql, kind client.ObjectList, names ...string) error {
+	found, err := r.listNamed(ctx, pg, kind, names...)
+	return errors.Join(err, r.removeEach(ctx, found))
+}
+
+func (r *reconciler) removeEach(ctx context.Context, objects []client.Object) error {
+	for _, object := range objects {
+		if err := r.Remove(ctx, object); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -33,6 +33,8 @@ func diagnose(s *server) error {
 			return outcome.Wait("Scaling", "removing %s", i.name)
 		case !s.healthy(&i):
 			return outcome.Wait("Degraded", "%s is up, but %s is not healthy: %s", primary.name, i.name, trouble(&i))
+		case i.Agent.Upkeep != "":
+			return outcome.Wait("Degraded", "%s cannot keep its slots, roles or settings up to date: %s", i.name, i.Agent.Upkeep)
 		case !s.member(&i):
 			return outcome.Wait("Scaling", "%s is joining the quorum", i.name)
 		case i.Agent.Settings != s.settings || i.Agent.Raised:

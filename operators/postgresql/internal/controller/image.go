@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"strconv"
 
+	"windlass.dev/operators/kit/children"
 	"windlass.dev/operators/kit/outcome"
+	"windlass.dev/operators/postgresql/internal/contract"
 )
 
 const (
@@ -17,6 +19,7 @@ const (
 // Images are the operator's defaults.
 type Images struct {
 	Agent, Postgres17, Postgres18, PgBouncer string
+	PullSecrets                              children.PullSecrets
 }
 
 // image is a PostgreSQL image. Its major version is 0 until it is known.
@@ -58,4 +61,17 @@ func (defaults Images) choose(specImage string, specMajor int32, recorded image)
 		return image{name: defaults.Postgres17, major: 17}, nil
 	}
 	return image{name: defaults.Postgres18, major: 18}, nil
+}
+
+// chooseImage settles what the server's pods run.
+func (r *reconciler) chooseImage(s *server) (err error) {
+	s.dataImage = recordedImage(s)
+	if s.Upgrade.Phase == contract.UpgradeDone {
+		s.dataImage = image{name: s.Upgrade.Image, major: s.Upgrade.To}
+	}
+	s.image, err = r.images.choose(s.Spec.Image, cmp.Or(s.Spec.Version, restoredMajor(s)), cmp.Or(s.dataImage, s.restore.image))
+	if s.dataImage.major == 0 && s.image.major != 0 {
+		s.dataImage = s.image
+	}
+	return err
 }

@@ -16,21 +16,13 @@ const exitKilled = 137
 
 // ensureInstances gives every instance that the record involves a volume and a pod, all at once.
 func (r *reconciler) ensureInstances(ctx context.Context, s *server) error {
-	recorded := recordedImage(s)
-	if s.Upgrade.Phase == contract.UpgradeDone {
-		recorded = image{name: s.Upgrade.Image, major: s.Upgrade.To}
-	}
 	var err error
-	s.image, err = r.images.choose(s.Spec.Image, cmp.Or(s.Spec.Version, restoredMajor(s)), cmp.Or(recorded, s.restore.image))
-	if recorded.major == 0 && s.image.major != 0 {
-		recorded = s.image
-	}
 	for _, i := range s.instances {
 		// A claim that is being deleted goes once its pod does, and is then made anew.
 		if !s.Record.Involves(i.number) || i.claim != nil && i.claim.DeletionTimestamp != nil && i.pod == nil {
 			continue
 		}
-		claimErr := r.ensureClaim(ctx, s, i, recorded)
+		claimErr := r.ensureClaim(ctx, s, i, s.dataImage)
 		err = errors.Join(err, claimErr)
 		// A refused resize must not keep the pod away. An earlier server's orders must not found this one.
 		if s.hasAccount && !s.offline() && (claimErr == nil || i.claim != nil) && (s.hasOrders || s.Record.Founded()) {
@@ -43,7 +35,7 @@ func (r *reconciler) ensureInstances(ctx context.Context, s *server) error {
 // ensurePod creates pods and never updates one: agents own the role label, and any other change is a replacement.
 func (r *reconciler) ensurePod(ctx context.Context, s *server, i instance) error {
 	if i.pod != nil {
-		if spent(i.pod) {
+		if spent(i.pod) || r.images.PullSecrets.MayCure(i.pod) {
 			return r.Remove(ctx, i.pod)
 		}
 		return nil
@@ -60,6 +52,7 @@ func (r *reconciler) createPod(ctx context.Context, s *server, pod *corev1.Pod) 
 		return err
 	}
 	pod.OwnerReferences = append(pod.OwnerReferences, owner)
+	pod.Spec.ImagePullSecrets = r.images.PullSecrets
 	if err := client.IgnoreAlreadyExists(r.Create(ctx, pod)); err != nil {
 		return fmt.Errorf("creating pod %s: %w", pod.Name, err)
 	}

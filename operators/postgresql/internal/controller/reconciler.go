@@ -48,12 +48,17 @@ func (r *reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.
 	if err := r.observe(ctx, s); err != nil {
 		return r.report(ctx, s, errors.Join(supportErr, err))
 	}
+	// These two settle the settings and the image, with which the steps below compare the instances.
+	ordersErr := r.ensureSecrets(ctx, s)
+	imageErr := r.chooseImage(s)
+	// Every step runs, whatever fails. Status shows the first problem of the gravest class.
 	return r.report(ctx, s, errors.Join(
-		r.ensureCredentials(ctx, s),
+		ordersErr,
 		supportErr,
 		r.takeRequests(ctx, s),
 		r.scale(ctx, s),
 		diagnoseDisks(s),
+		imageErr,
 		r.ensureInstances(ctx, s),
 		r.stopInstances(ctx, s),
 		r.upgrade(ctx, s),
@@ -68,7 +73,7 @@ func (r *reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.
 func (r *reconciler) report(ctx context.Context, s *server, problems error) (ctrl.Result, error) {
 	before := s.DeepCopy()
 	var backupsErr error
-	if s.hasOrders && !s.awaitingProbes {
+	if s.DeletionTimestamp == nil && !s.awaitingProbes {
 		backupsErr = r.reportBackups(ctx, s)
 	}
 	result, failure := describe(s, problems)

@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	databasev1 "windlass.dev/apis/database/v1"
+	"windlass.dev/operators/kit/children"
 	"windlass.dev/operators/kit/pki"
 	"windlass.dev/operators/postgresql/internal/contract"
 	"windlass.dev/operators/postgresql/internal/inspect"
@@ -32,8 +33,9 @@ type server struct {
 	contract.State
 	// instances are those that the record involves or that still have a pod or a claim, in order.
 	instances      []instance
-	image          image
 	awaitingProbes bool
+	// image is what pods should run, and dataImage what the claims record.
+	image, dataImage image
 
 	backups []*databasev1.Backup
 	archive archiving
@@ -55,15 +57,18 @@ type instance struct {
 
 // observe reads the record, the pods and the claims, and collects what the probes last found.
 func (r *reconciler) observe(ctx context.Context, s *server) error {
-	var pods corev1.PodList
-	var claims corev1.PersistentVolumeClaimList
-	if err := errors.Join(r.ensureState(ctx, s), r.ListFor(ctx, s.Postgresql, &pods), r.ListFor(ctx, s.Postgresql, &claims)); err != nil {
+	if err := r.ensureState(ctx, s); err != nil {
 		return err
 	}
 	targets := map[int]inspect.Target{}
 	var all []inspect.Target
 	for index, name := range s.Names().Instances() {
-		i := instance{number: index + 1, name: name, pod: named(pods.Items, name), claim: named(claims.Items, name)}
+		pod, podErr := children.Cached[corev1.Pod](ctx, r.Writer, s.Postgresql, name)
+		claim, err := children.Cached[corev1.PersistentVolumeClaim](ctx, r.Writer, s.Postgresql, name)
+		if err := errors.Join(podErr, err); err != nil {
+			return err
+		}
+		i := instance{number: index + 1, name: name, pod: pod, claim: claim}
 		if i.pod != nil || i.claim != nil || s.Record.Involves(i.number) {
 			s.instances = append(s.instances, i)
 		}
@@ -129,6 +134,9 @@ func (s *server) user() string {
 	}
 	return cmp.Or(s.Record.Origin.User, s.Spec.User())
 }
+
+// unreachable reports whether the server exists, but this pass could not give its agents their orders.
+func (s *server) unreachable() bool { return s.UID != "" && s.DeletionTimestamp == nil && !s.hasOrders }
 
 // recheck asks for a pass within a time, unless that is 0.
 func (s *server) recheck(after time.Duration) {

@@ -6,46 +6,39 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"windlass.dev/operators/kit/children"
 	"windlass.dev/operators/kit/outcome"
 	"windlass.dev/operators/postgresql/internal/contract"
 	"windlass.dev/operators/postgresql/internal/protocol"
 )
 
-// startLimit is how long a stopped server waits for its upgrade to begin.
-const startLimit = 5 * time.Minute
-
 // upgrade takes a major upgrade one step on: check the images while the server runs, stop it, upgrade the primary's
 // volume, and start again. The standbys keep the old data until the new primary runs, and then clone it.
 func (r *reconciler) upgrade(ctx context.Context, s *server) error {
-	from, marker := recordedImage(s), s.Upgrade
-	wanted := s.Record.Founded() && from.major != 0 && s.Spec.Version > from.major && !s.Spec.Hibernate
-	switch {
-	case marker.Phase == contract.UpgradeOffline:
+	from := recordedImage(s)
+	switch planUpgrade(s, from.major) {
+	case upgradeCheckImages:
+		return r.checkImages(ctx, s, from)
+	case upgradeData:
 		return r.upgradeVolume(ctx, s, from)
-	case marker.Phase == contract.UpgradeDone:
-		if s.primary() == nil || slices.ContainsFunc(s.instances, func(i instance) bool {
-			return i.claim != nil && i.claim.Status.Phase == corev1.ClaimBound && i.claim.Annotations[majorAnnotation] != fmt.Sprint(marker.To)
-		}) {
-			return r.removeUpgradePod(ctx, s)
-		}
+	case upgradeForget:
 		return r.markUpgrade(ctx, s, contract.Upgrade{}, s.Record)
-	case marker.Phase == contract.UpgradeFailed && (marker.Generation != s.Generation || s.Spec.Version <= from.major):
-		return r.markUpgrade(ctx, s, contract.Upgrade{}, s.Record)
-	case marker.Phase == contract.UpgradeFailed:
+	case upgradeReportFailure:
 		return errors.Join(r.removeUpgradePod(ctx, s), outcome.Stall("UpgradeFailed",
-			"the data is still that of PostgreSQL %d; any change to the spec tries again. The cause: %s", from.major, marker.Failure))
-	case !wanted:
+			"the data is still that of PostgreSQL %d; any change to the spec tries again. The cause: %s", from.major, s.Upgrade.Failure))
+	case upgradeTidy:
 		return r.removeUpgradePod(ctx, s)
-	case s.primary() == nil:
-		return nil
 	}
+	return nil
+}
+
+func (r *reconciler) checkImages(ctx context.Context, s *server, from image) error {
 	target, _ := r.images.choose("", s.Spec.Version, image{})
 	target.name = cmp.Or(s.Spec.Image, target.name)
 	result, _, err := r.runUpgradePod(ctx, s, newUpgradePod(s, r.images.Agent, from, target, false))
@@ -57,8 +50,8 @@ func (r *reconciler) upgrade(ctx context.Context, s *server) error {
 	case diagnose(s) != nil:
 		return outcome.Wait("Upgrading", "the upgrade begins once the server is whole: %v", diagnose(s))
 	}
-	return errors.Join(r.markUpgrade(ctx, s, contract.Upgrade{To: target.major, Image: target.name, Phase: contract.UpgradeOffline}, s.Record),
-		outcome.Wait("Upgrading", "stopping the server"))
+	offline := contract.Upgrade{To: target.major, Image: target.name, Phase: contract.UpgradeOffline, StoppedAt: time.Now().Unix()}
+	return errors.Join(r.markUpgrade(ctx, s, offline, s.Record), outcome.Wait("Upgrading", "stopping the server"))
 }
 
 func (r *reconciler) upgradeVolume(ctx context.Context, s *server, from image) error {
@@ -83,9 +76,13 @@ func (r *reconciler) upgradeVolume(ctx context.Context, s *server, from image) e
 	case pod != nil && marker.FirstPod == "":
 		marker.FirstPod = string(pod.UID)
 		return errors.Join(r.markUpgrade(ctx, s, marker, s.Record), err)
-	case pod != nil && marker.FirstPod == string(pod.UID) && pod.Status.Phase == corev1.PodPending &&
-		(s.Spec.Version != marker.To || time.Since(pod.CreationTimestamp.Time) > startLimit):
-		return errors.Join(r.Remove(ctx, pod), r.failUpgrade(ctx, s, contract.UpgradeResult{Failure: fmt.Sprintf("it did not start: %v", err)}))
+	case mayCallOff(s, pod, err, time.Now()):
+		if pod != nil {
+			if err := r.Remove(ctx, pod); err != nil {
+				return err
+			}
+		}
+		return r.failUpgrade(ctx, s, contract.UpgradeResult{Failure: fmt.Sprintf("it did not start: %v", err)})
 	case err != nil:
 		return err
 	case result.SystemID == "":
@@ -125,7 +122,7 @@ func (r *reconciler) runUpgradePod(ctx context.Context, s *server, wanted *corev
 		return result, nil, err
 	case !found:
 		return result, nil, errors.Join(r.createPod(ctx, s, wanted), waiting)
-	case pod.Annotations[templateAnnotation] != wanted.Annotations[templateAnnotation] || pod.Status.Phase == corev1.PodFailed:
+	case pod.Annotations[templateAnnotation] != wanted.Annotations[templateAnnotation] || pod.Status.Phase == corev1.PodFailed || r.images.PullSecrets.MayCure(pod):
 		return result, nil, errors.Join(r.Remove(ctx, pod), waiting)
 	}
 	for _, container := range pod.Status.ContainerStatuses {
@@ -143,9 +140,8 @@ func (r *reconciler) runUpgradePod(ctx context.Context, s *server, wanted *corev
 }
 
 func (r *reconciler) removeUpgradePod(ctx context.Context, s *server) error {
-	var pods corev1.PodList
-	err := r.ListFor(ctx, s.Postgresql, &pods)
-	if pod := named(pods.Items, s.Names().Upgrade()); pod != nil {
+	pod, err := children.Cached[corev1.Pod](ctx, r.Writer, s.Postgresql, s.Names().Upgrade())
+	if pod != nil {
 		return r.Remove(ctx, pod)
 	}
 	return err

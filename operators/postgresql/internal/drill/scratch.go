@@ -3,7 +3,6 @@ package drill
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
@@ -32,7 +31,7 @@ func (r *reconciler) ensureScratch(ctx context.Context, d *databasev1.RestoreDri
 	case found && scratch.DeletionTimestamp == nil && scratch.Annotations[runAnnotation] == runID(d):
 		return scratch, nil
 	case found:
-		return nil, errors.Join(r.Remove(ctx, scratch), outcome.Wait(reasonRestoring, "waiting for the last Postgresql %s to go", scratch.Name))
+		return nil, cmp.Or(r.Remove(ctx, scratch), outcome.Wait(reasonRestoring, "waiting for the last Postgresql %s to go", scratch.Name))
 	}
 	source, err := r.source(ctx, d)
 	if err != nil {

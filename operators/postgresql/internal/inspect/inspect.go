@@ -36,7 +36,7 @@ type Target struct {
 	AuthorityCert, AuthorityKey string
 }
 
-// Result is what an instance answered. It changes only when something of note has.
+// Result is what an instance answered. Activity aside, it changes only when something of note has.
 type Result struct {
 	// Agent is zero if the agent did not answer.
 	Agent Agent
@@ -45,6 +45,8 @@ type Result struct {
 	SQLError string
 	// Hung is set if the pod took the connection but not the query, or its agent says so.
 	Hung bool
+	// Activity is nil if it is not known.
+	Activity *Activity
 
 	eager bool
 }
@@ -61,6 +63,7 @@ type Agent struct {
 	Epoch                                  int64
 	Leads, Serving, PendingRestart, Raised bool
 	Activity, Failure, Refusal, Settings   string
+	Upkeep                                 string
 	Archive                                contract.ArchiveReport
 	Disk                                   contract.Disk
 	// Full says that its volume has too little room for PostgreSQL to start.
@@ -82,7 +85,10 @@ func NewProbes(open reach.Opener) *Probes {
 			}
 			return interval
 		},
-		Differs: func(announced, latest Result) bool { return announced != latest },
+		Differs: func(announced, latest Result) bool {
+			announced.Activity = latest.Activity
+			return announced != latest
+		},
 	})
 }
 
@@ -118,7 +124,7 @@ func (c *checker) Check(ctx context.Context) (result Result) {
 			Stopped: status.Server.Mode == protocol.Stopped,
 			Leads:   status.Leads(status.Record.Epoch), Serving: status.Serving, PendingRestart: status.PendingRestart,
 			Activity: status.Activity, Failure: status.Failure, Refusal: status.Refusal, Settings: status.Settings,
-			Archive: status.Archive, Restore: status.Restore, Disk: status.Disk, Full: status.Full, Raised: status.Raised,
+			Archive: status.Archive, Restore: status.Restore, Disk: status.Disk, Full: status.Full, Raised: status.Raised, Upkeep: status.Upkeep,
 		}
 		switch {
 		case status.Server.Hung >= protocol.HangLimit:
@@ -126,7 +132,9 @@ func (c *checker) Check(ctx context.Context) (result Result) {
 		case status.Server.Mode != protocol.Standby && !result.Agent.Leads:
 			err = errNotRunning // The operator's role may not exist yet, and each try would be a line in the server's log.
 		default:
-			result.SQL, err = c.query(ctx)
+			if result.SQL, err = c.query(ctx); err == nil {
+				result.Activity = c.sampled.activity
+			}
 		}
 	}
 	if err != nil {
@@ -167,21 +175,12 @@ func explain(err error, hung bool) string {
 	return "it takes no connection"
 }
 
-// renewCertificate signs the operator's own client certificate, which is never stored.
-func (c *checker) renewCertificate() error {
+func (c *checker) renewCertificate() (err error) {
 	now := time.Now()
 	if now.Before(c.renewAt) {
 		return nil
 	}
-	authority, err := pki.EnsureAuthority(pki.Pair{Cert: []byte(c.AuthorityCert), Key: []byte(c.AuthorityKey)}, "", now)
-	if err != nil {
-		return err
-	}
-	identity, err := authority.EnsureLeaf(pki.Pair{}, pki.Identity{CommonName: contract.OperatorRole}, now)
-	if err != nil {
-		return err
-	}
-	if c.tls, err = contract.MutualTLS(authority.Cert, identity, c.ServerName); err == nil {
+	if c.tls, err = contract.OperatorTLS(pki.Pair{Cert: []byte(c.AuthorityCert), Key: []byte(c.AuthorityKey)}, c.ServerName); err == nil {
 		c.renewAt = now.Add(24 * time.Hour)
 	}
 	return err

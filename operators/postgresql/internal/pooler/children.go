@@ -6,12 +6,10 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	corev1ac "k8s.io/client-go/applyconfigurations/core/v1"
 	metav1ac "k8s.io/client-go/applyconfigurations/meta/v1"
 	policyv1ac "k8s.io/client-go/applyconfigurations/policy/v1"
-	rbacv1ac "k8s.io/client-go/applyconfigurations/rbac/v1"
 
 	databasev1 "windlass.dev/apis/database/v1"
 	"windlass.dev/operators/kit/children"
@@ -63,18 +61,8 @@ func (r *reconciler) ensureSecret(ctx context.Context, p *databasev1.Pooler, s *
 
 // ensureAccess gives the pods an account that may watch their Secret and the instances' addresses, and nothing else.
 func (r *reconciler) ensureAccess(ctx context.Context, p *databasev1.Pooler, s *server) error {
-	watch := func(resource, name string) *rbacv1ac.PolicyRuleApplyConfiguration {
-		return rbacv1ac.PolicyRule().WithAPIGroups(corev1.GroupName).WithResources(resource).WithResourceNames(name).WithVerbs("watch")
-	}
-	role := rbacv1ac.Role(p.Child(), p.Namespace).WithRules(watch("secrets", p.Child()), watch("configmaps", s.Names().State()))
-	if err := errors.Join(
-		children.Apply(ctx, r.Writer, p, corev1ac.ServiceAccount(p.Child(), p.Namespace), corev1ac.ExtractServiceAccount),
-		children.Apply(ctx, r.Writer, p, role, rbacv1ac.ExtractRole),
-	); err != nil {
-		return err
-	}
-	binding := rbacv1ac.RoleBinding(p.Child(), p.Namespace).
-		WithRoleRef(rbacv1ac.RoleRef().WithAPIGroup(rbacv1.GroupName).WithKind("Role").WithName(p.Child())).
-		WithSubjects(rbacv1ac.Subject().WithKind(rbacv1.ServiceAccountKind).WithNamespace(p.Namespace).WithName(p.Child()))
-	return children.Apply(ctx, r.Writer, p, binding, rbacv1ac.ExtractRoleBinding)
+	return r.Account(ctx, p, p.Child(),
+		children.Rule(corev1.GroupName, "secrets", []string{p.Child()}, "watch"),
+		children.Rule(corev1.GroupName, "configmaps", []string{s.Names().State()}, "watch"),
+	)
 }

@@ -2,6 +2,7 @@
 package runs
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -33,7 +34,7 @@ func (r Runs) Finished() bool { return !r.Scheduled() && r.LastRun != nil && !r.
 // Advance starts a run if one is due, and moves the next one on. A time that passed while the operator was down is
 // made up for, once. One that passes during a run is not.
 func (r Runs) Advance(now time.Time) error {
-	next := r.NextRunAt
+	planned := cmp.Or(r.NextRunAt, &metav1.Time{}).Time
 	r.NextRunAt = nil
 	if !r.Scheduled() {
 		if r.LastRun == nil && !r.Suspend {
@@ -48,11 +49,11 @@ func (r Runs) Advance(now time.Time) error {
 	if r.Suspend {
 		return nil
 	}
-	// The schedule may have been changed since.
-	if next != nil && !now.Before(next.Time) && calendar.Next(next.Add(-time.Second)).Equal(next.Time) && !r.Running() {
+	due, next := schedule.Advance(calendar, planned, cmp.Or(r.LastRun, &databasev1.Run{}).StartedAt.Time, now)
+	if due && !r.Running() {
 		r.Start(now)
 	}
-	r.NextRunAt = new(metav1.NewTime(calendar.Next(now)))
+	r.NextRunAt = new(metav1.NewTime(next))
 	return nil
 }
 

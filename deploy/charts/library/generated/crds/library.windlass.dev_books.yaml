@@ -162,6 +162,7 @@ spec:
                   properties:
                     name:
                       description: name is the Loan's name.
+                      maxLength: 253
                       type: string
                     uid:
                       description: uid tells it from a later Loan of that name.
@@ -170,6 +171,7 @@ spec:
                   - name
                   - uid
                   type: object
+                maxItems: 1000
                 type: array
                 x-kubernetes-list-type: atomic
               observedGeneration:
@@ -377,6 +379,7 @@ spec:
                   properties:
                     name:
                       description: name is the Loan's name.
+                      maxLength: 253
                       type: string
                     uid:
                       description: uid tells it from a later Loan of that name.
@@ -385,6 +388,7 @@ spec:
                   - name
                   - uid
                   type: object
+                maxItems: 1000
                 type: array
                 x-kubernetes-list-type: atomic
               observedGeneration:
