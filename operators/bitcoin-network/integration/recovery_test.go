@@ -14,6 +14,7 @@ import (
 	"windlass.dev/operators/bitcoin-network/internal/rpc"
 	"windlass.dev/operators/bitcoin-network/internal/wiring"
 	"windlass.dev/operators/kit/labels"
+	"windlass.dev/operators/kit/testenv"
 )
 
 // restartAll keeps the nodes down after stop until the operator has seen it, so that the status that follows is new.
@@ -77,6 +78,10 @@ func TestAHungNodeIsReportedAndHoldsUpNothing(t *testing.T) {
 		hung, added := status.Nodes[0], status.Nodes[3]
 		return !hung.Ready && hung.Height == 0 && added.Height == 201 && added.Peers == 2 && status.Nodes[1].Peers == 3 && status.Nodes[2].Peers == 3
 	})
+	figures := f.awaitMetrics(testenv.Metrics{"windlass_bitcoin_node_up net net-btc-0": 0, "windlass_bitcoin_node_height net net-btc-3": 201})
+	if height, kept := figures["windlass_bitcoin_node_height net net-btc-0"]; kept {
+		t.Errorf("the hung node still has the height %v", height)
+	}
 	if writes := f.operator.WritesDuring(4 * time.Second); len(writes) > 0 {
 		t.Errorf("while nothing changed, the operator wrote %v", writes)
 	}
