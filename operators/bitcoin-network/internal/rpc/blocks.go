@@ -103,12 +103,17 @@ func (e Endpoint) sharedHeight(ctx context.Context, other Endpoint, height int32
 
 // Hashes returns those of a range of the node's best chain, both ends included.
 func (e Endpoint) Hashes(ctx context.Context, first, last int32) ([]*chainhash.Hash, error) {
-	var heights []int64
+	var heights []int32
 	for height := first; height <= last; height++ {
-		heights = append(heights, int64(height))
+		heights = append(heights, height)
 	}
-	return each(ctx, e, heights, func(client *rpcclient.Client, height int64) func() (*chainhash.Hash, error) {
-		return client.GetBlockHashAsync(height).Receive
+	return e.HashesAt(ctx, heights)
+}
+
+// HashesAt returns those of the node's best chain at the given heights. The node looks them up in that order.
+func (e Endpoint) HashesAt(ctx context.Context, heights []int32) ([]*chainhash.Hash, error) {
+	return each(ctx, e, heights, func(client *rpcclient.Client, height int32) func() (*chainhash.Hash, error) {
+		return client.GetBlockHashAsync(int64(height)).Receive
 	})
 }
 

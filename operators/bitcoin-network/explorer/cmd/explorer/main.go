@@ -1,12 +1,9 @@
+// Command explorer serves the blocks and transactions of BitcoinNetworks through the Kubernetes API.
 package main
 
 import (
-	_ "k8s.io/apiserver/pkg/server"
-	_ "k8s.io/apiserver/pkg/server/options"
-	_ "windlass.dev/apis/bitcoin/v1"
-	_ "windlass.dev/operators/bitcoin-network/internal/rpc"
-	_ "windlass.dev/operators/kit/serving"
-	_ "windlass.dev/operators/kit/testenv"
+	"windlass.dev/operators/bitcoin-network/explorer"
+	"windlass.dev/operators/kit/startup"
 )
 
-func main() {}
+func main() { startup.Main(explorer.Component(nil)) }
