@@ -14,11 +14,13 @@ import (
 // The status calls every node ready throughout, as it does for some seconds after a failure.
 func testFailures(t *testing.T, f *fixture) {
 	n := f.newNetwork("net", 2)
-	fallsBack := func(q query, height int32, warning string) {
+	n.mine(0, 200, 1)
+	n.report()
+	fallsBack := func(q query, warning string) {
 		t.Helper()
 		var list explorerv1.BitcoinBlockList
 		warned, err := f.list(&list, q)
-		if f.says(warned, warning); err != nil || len(list.Items) != 5 || list.Items[0].Node != 1 || list.Items[0].Height != height {
+		if f.says(warned, warning); err != nil || len(list.Items) != 5 || list.Items[0].Node != 1 || list.Items[0].Height != 200 {
 			t.Fatalf("got %+v, %v", list.Items, err)
 		}
 	}
@@ -32,8 +34,8 @@ func testFailures(t *testing.T, f *fixture) {
 	begun := f.blocks(query{limit: 1})
 
 	n.nodes[0].hangAt.Store(n.nodes[0].requests.Load() + 3)
-	fallsBack(query{limit: 5}, 200, "node 0 does not answer in time, so another node")
-	fallsBack(query{limit: 5, next: begun.Continue}, 199, "node 0 does not answer in time, so this is what net-btc-1 has")
+	fallsBack(query{limit: 5}, "node 0 does not answer in time, so another node")
+	fallsBack(query{limit: 5, next: begun.Continue}, "node 0 does not answer in time, so this is what net-btc-1 has")
 
 	n.nodes[1].stop()
 	fails(query{labels: "node=1"}, "node 1 is not running")

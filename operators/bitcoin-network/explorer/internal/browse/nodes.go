@@ -22,8 +22,9 @@ import (
 )
 
 const (
-	// headStart is how long a node is waited for before the next is asked as well.
-	headStart = 500 * time.Millisecond
+	// headStart is how long a node is waited for before the next is asked as well. It is longer if the next has
+	// another tip, so that a node that is only busy does not change the answer.
+	headStart, headStartOverOtherTip = 500 * time.Millisecond, 2 * time.Second
 	// answerTimeout is how long it may take until any node has told its tip.
 	answerTimeout = 3 * time.Second
 	// requestTimeout bounds each later request, which may be for megabytes.
@@ -71,16 +72,20 @@ func (s *Source) firstToAnswer(ctx context.Context, namespace string, nodes []bi
 		context.AfterFunc(ctx, release)
 		answers <- answer{asked, err}
 	}
-	favourite := nodes[0].Ordinal
+	favourite, began := nodes[0].Ordinal, time.Now()
 	problem := failure(favourite, context.DeadlineExceeded)
 	for asked, failed := 0, 0; failed < len(nodes) && asking.Err() == nil; {
 		if asked < len(nodes) {
 			go ask(nodes[asked])
 			asked++
 		}
+		pause := headStart
+		if asked < len(nodes) && nodes[asked].BestBlockHash != nodes[0].BestBlockHash {
+			pause = max(pause, headStartOverOtherTip-time.Since(began))
+		}
 		select {
 		case <-asking.Done():
-		case <-time.After(headStart):
+		case <-time.After(pause):
 		case got := <-answers:
 			if got.err == nil && got.ordinal != favourite {
 				nodeFailures.Inc()
