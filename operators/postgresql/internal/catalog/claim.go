@@ -165,6 +165,24 @@ func (p *pass) admit(ctx context.Context, c *claim) {
 	c.before, _ = c.object.DeepCopyObject().(client.Object)
 }
 
+// reserve stores that a name is the claim's before anything of that name is created, if a DROP will depend on knowing so.
+// Otherwise an operator that stopped in between would leave it behind. It reports whether to go on.
+func (p *pass) reserve(ctx context.Context, c *claim) bool {
+	if c.managed || !controllerutil.ContainsFinalizer(c.object, children.Finalizer) {
+		return true
+	}
+	c.status.Name = c.name
+	written, err := outcome.WriteStatus(ctx, p, c.before, c.object)
+	if c.stop(err) {
+		return false
+	}
+	if c.managed = written; !written {
+		c.task = skip
+	}
+	c.before, _ = c.object.DeepCopyObject().(client.Object)
+	return written
+}
+
 // report writes what the pass found, or lets the resource go.
 func (p *pass) report(ctx context.Context, c *claim, obstacle error) error {
 	switch c.task {

@@ -49,6 +49,9 @@ func (p *pass) ensureRole(ctx context.Context, r *role) error {
 	if err != nil || r.task == skip {
 		return errors.Join(err, p.demote(ctx, r, live))
 	}
+	if live == nil && !p.reserve(ctx, r.claim) {
+		return nil
+	}
 	if err := p.session.run(ctx, "setting up the role", roleStatements(r.name, live, wanted, verifier)...); err != nil {
 		return err
 	}
