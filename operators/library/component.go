@@ -10,8 +10,6 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
-	ctrl "sigs.k8s.io/controller-runtime"
-	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	libraryv1 "windlass.dev/apis/library/v1"
@@ -42,13 +40,7 @@ func Component() startup.Component {
 			flags.BoolVar(&controls, "controllers", true, "run the controllers")
 			server.Flags(flags)
 		},
-		Tune: func(options *ctrl.Options) {
-			server.Tune(options)
-			// They are half of a Book's size, and only what is applied needs them.
-			for _, kind := range []client.Object{&libraryv2.Book{}, &libraryv1.Loan{}} {
-				options.Cache.ByObject[kind] = cache.ByObject{Transform: cache.TransformStripManagedFields()}
-			}
-		},
+		Tune: server.Tune,
 		Setup: func(ctx context.Context, rt *startup.Runtime) (err error) {
 			if converts {
 				err = errors.Join(server.Setup(rt), convert.Setup(rt))

@@ -131,7 +131,16 @@ func (w Writer) find(ctx context.Context, owner client.Object, name string, into
 	return true, nil
 }
 
-// ListFor lists the cached objects that carry owner's labels.
+// Cached returns the cached object of a name if it carries owner's labels, or else nil.
+func Cached[T any, O object[T]](ctx context.Context, w Writer, owner client.Object, name string) (O, error) {
+	child := O(new(T))
+	if err := w.Get(ctx, client.ObjectKey{Namespace: owner.GetNamespace(), Name: name}, child); err != nil || !w.labelled(owner, child) {
+		return nil, client.IgnoreNotFound(err)
+	}
+	return child, nil
+}
+
+// ListFor lists the cached objects that carry owner's labels. It looks at all of the namespace's, so prefer Cached where names are known.
 func (w Writer) ListFor(ctx context.Context, owner client.Object, into client.ObjectList) error {
 	return w.List(ctx, into, client.InNamespace(owner.GetNamespace()), client.MatchingLabels(w.Kind.For(owner.GetName())))
 }

@@ -90,7 +90,7 @@ func managerOptions(component Component, options Options) ctrl.Options {
 		byObject[child] = cache.ByObject{Label: ours}
 	}
 	return ctrl.Options{
-		Cache:                         cache.Options{DefaultNamespaces: options.WatchedNamespaces(), ByObject: byObject},
+		Cache:                         cache.Options{DefaultNamespaces: options.WatchedNamespaces(), ByObject: byObject, DefaultTransform: keepOwnApply(component.Name)},
 		Client:                        client.Options{FieldOwner: component.Name},
 		Controller:                    config.Controller{MaxConcurrentReconciles: 8, ReconciliationTimeout: 30 * time.Second},
 		Metrics:                       metrics.Options{BindAddress: options.MetricsAddress},

@@ -19,9 +19,8 @@ func (r *reconciler) ensureBudget(ctx context.Context, s *server) error {
 			WithMinAvailable(intstr.FromInt32(s.Spec.Instances - 1)))
 		return children.Apply(ctx, r.Writer, s.Postgresql, budget, policyv1ac.ExtractPodDisruptionBudget)
 	}
-	var budgets policyv1.PodDisruptionBudgetList
-	err := r.ListFor(ctx, s.Postgresql, &budgets)
-	if budget := named(budgets.Items, s.Names().Budget()); budget != nil {
+	budget, err := children.Cached[policyv1.PodDisruptionBudget](ctx, r.Writer, s.Postgresql, s.Names().Budget())
+	if budget != nil {
 		return r.Remove(ctx, budget)
 	}
 	return err

@@ -67,7 +67,7 @@ func (r *reconciler) dropStaleEndpoint(ctx context.Context, s *server) error {
 			s.recheck(failoverHeadStart - time.Since(i.pod.CreationTimestamp.Time))
 			return nil
 		}
-		slice.Endpoints = nil
+		slice.Endpoints, slice.ManagedFields = nil, nil // The cache has only a part of them.
 		if err := r.Update(ctx, &slice); !apierrors.IsConflict(err) {
 			return err
 		}
