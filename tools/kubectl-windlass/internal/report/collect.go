@@ -18,7 +18,6 @@ import (
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/yaml"
 
 	bitcoinv1 "windlass.dev/apis/bitcoin/v1"
 	databasev1 "windlass.dev/apis/database/v1"
@@ -141,12 +140,12 @@ func (r *collector) addObjects(objects []client.Object) error {
 		kind := kinds.Of(object)
 		object.GetObjectKind().SetGroupVersionKind(kind.GroupVersionKind)
 		r.scrubObject(object)
-		document, err := yaml.Marshal(object)
+		document, err := terminal.YAML.Encode(object)
 		if err != nil {
 			return err
 		}
 		name := path.Join(object.GetNamespace(), kind.Plural+".yaml")
-		documents[name] = append(documents[name], string(document))
+		documents[name] = append(documents[name], document)
 	}
 	for name, list := range documents {
 		r.bundle.Files[name] = strings.Join(list, "---\n")

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	bitcoinv1 "windlass.dev/apis/bitcoin/v1"
 	"windlass.dev/tools/kubectl-windlass/internal/terminal"
@@ -79,7 +78,7 @@ func links(node bitcoinv1.NodeStatus) string {
 func networkDetails(network *bitcoinv1.BitcoinNetwork) (details terminal.Table) {
 	if groups := network.Status.Partitions; groups != nil {
 		details.Add("Partition", Groups(groups))
-	} else if converged := meta.FindStatusCondition(network.Status.Conditions, bitcoinv1.Converged); converged != nil && converged.Status != metav1.ConditionTrue {
+	} else if converged := meta.FindStatusCondition(network.Status.Conditions, bitcoinv1.Converged); converged != nil && len(network.Status.Tips) > 1 {
 		details.Add(converged.Reason, converged.Message)
 	}
 	if mining := network.Spec.Mining; mining != nil {

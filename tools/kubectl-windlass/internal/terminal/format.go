@@ -23,10 +23,6 @@ const (
 
 // Encode returns a value as YAML, or else as JSON.
 func (f Format) Encode(value any) (string, error) {
-	if f == YAML {
-		encoded, err := yaml.Marshal(value)
-		return string(encoded), err
-	}
 	var encoded bytes.Buffer
 	encoder := json.NewEncoder(&encoded)
 	encoder.SetEscapeHTML(false)
@@ -34,16 +30,21 @@ func (f Format) Encode(value any) (string, error) {
 	if err := encoder.Encode(value); err != nil {
 		return "", err
 	}
-	// JSON allows C1 controls in strings, and some terminals act on them.
+	// JSON allows C1 controls in strings, which some terminals act on, and the YAML parser refuses.
 	var text strings.Builder
 	for _, r := range encoded.String() {
-		if r == '\n' || !hidden(r) {
+		// YAML has no surrogate pairs, and escapes these itself.
+		if r == '\n' || !hidden(r) || f == YAML && utf16.RuneLen(r) == 2 {
 			text.WriteRune(r)
 			continue
 		}
 		for _, unit := range utf16.AppendRune(nil, r) {
 			fmt.Fprintf(&text, `\u%04x`, unit)
 		}
+	}
+	if f == YAML {
+		converted, err := yaml.JSONToYAML([]byte(text.String()))
+		return string(converted), err
 	}
 	return text.String(), nil
 }
