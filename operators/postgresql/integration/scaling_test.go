@@ -65,6 +65,7 @@ func TestRolloutsGoStandbysFirst(t *testing.T) {
 	if after.Image != "postgres:18-patched" || after.Active.Name == before.Active.Name || after.Instances[0].Timeline != before.Instances[0].Timeline+1 {
 		t.Errorf("one switchover should lead from %+v to %+v", before, after)
 	}
+	f.awaitPrimaryChanges(0, 1)
 	var pod corev1.Pod
 	if f.must(f.get(before.Active.Name, &pod)); pod.Spec.Containers[0].Resources.Limits.Memory().String() != "1Gi" || pod.Spec.Tolerations[0].Key != "db" {
 		t.Errorf("the pod is %+v", pod.Spec)
