@@ -11,11 +11,13 @@ import (
 
 	rbacv1 "k8s.io/api/rbac/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/internalversion"
 	apiregistrationv1 "k8s.io/kube-aggregator/pkg/apis/apiregistration/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
 	explorerv1 "windlass.dev/apis/explorer/v1"
+	"windlass.dev/operators/bitcoin-network/explorer/internal/browse"
 	"windlass.dev/operators/kit/pki"
 	"windlass.dev/operators/kit/testenv"
 )
@@ -92,6 +94,20 @@ func testAccess(t *testing.T, f *fixture) {
 	f.says(fmt.Sprint(f.get(&explorerv1.BitcoinBlock{}, "tip")), "Secret net-rpc: it does not belong to the network")
 	if n.nodes[0].requests.Load() != before {
 		t.Error("someone else's Secret was sent to a node")
+	}
+}
+
+// With the chart's value namespaces, the explorer has no rights elsewhere, and must not need any.
+func testConfined(t *testing.T, f *fixture) {
+	f.newNetwork("net", 1)
+	confined := cluster.ClientAs(t, f.namespace,
+		rbacv1.PolicyRule{APIGroups: []string{"bitcoin.windlass.dev"}, Resources: []string{"bitcoinnetworks"}, Verbs: []string{"list"}},
+		rbacv1.PolicyRule{APIGroups: []string{""}, Resources: []string{"secrets"}, Verbs: []string{"get"}})
+	source := browse.NewSource(confined, []string{f.namespace, f.namespace}, f.open)
+	for namespace, want := range map[string]int{"": 201, f.namespace: 201, "default": 0} {
+		if blocks, _, err := browse.Blocks.List(t.Context(), source, namespace, &internalversion.ListOptions{}); err != nil || len(blocks) != want {
+			t.Errorf("namespace %q has %d blocks (%v), want %d", namespace, len(blocks), err, want)
+		}
 	}
 }
 

@@ -27,7 +27,7 @@ func TestExplorer(t *testing.T) {
 	e := startExplorer(t)
 	for name, test := range map[string]func(*testing.T, *fixture){
 		"discovery": testDiscovery, "access": testAccess, "bad input": testBadInput,
-		"objects": testObjects, "paging": testPaging, "failures": testFailures,
+		"objects": testObjects, "paging": testPaging, "failures": testFailures, "confined": testConfined,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -40,6 +40,11 @@ type running struct {
 	address, health string
 	// nodes maps namespace/pod to the address of its RPC port.
 	nodes sync.Map
+}
+
+func (e *running) open(_ context.Context, port reach.Port) (string, func(), error) {
+	address, _ := e.nodes.Load(port.Namespace + "/" + port.Pod)
+	return address.(string), func() {}, nil
 }
 
 // The chart's Service, APIService and binding in kube-system, for a server on loopback.
@@ -74,10 +79,7 @@ func startExplorer(t *testing.T) *running {
 	f.await("get", "configmap", "extension-apiserver-authentication", "--as="+config.Impersonate.UserName)
 
 	testenv.Must(t, os.Setenv("POD_NAMESPACE", testenv.SystemNamespace))
-	component := explorer.Component(func(_ context.Context, port reach.Port) (string, func(), error) {
-		address, _ := e.nodes.Load(port.Namespace + "/" + port.Pod)
-		return address.(string), func() {}, nil
-	})
+	component := explorer.Component(e.open)
 	testenv.Launch(t, config, testenv.WithFlags(t, component, "--webhook-host="+host, "--webhook-port="+port, "--drain=0s"), startup.Options{HealthAddress: e.health})
 	f.await("get", "bitcoinblocks")
 	return e

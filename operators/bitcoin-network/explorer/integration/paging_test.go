@@ -19,7 +19,7 @@ func testPaging(t *testing.T, f *fixture) {
 	first := f.blocks(query{limit: 10})
 	n.mine(0, 200, 2)
 	n.mine(0, 195, 10)
-	all := append(first.Items, f.allBlocks(query{limit: 70, next: first.Continue})...)
+	all := slices.Concat(first.Items, f.allBlocks(query{limit: 70, next: first.Continue}))
 	for i, block := range all {
 		if block.Height != int32(200-i) || block.Confirmations != int32(i+1) || i > 0 && all[i-1].PreviousHash != block.Hash {
 			t.Fatalf("item %d is %+v", i, block)
