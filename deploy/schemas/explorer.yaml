@@ -1,0 +1,2 @@
+properties:
+  certManager: {type: boolean}
