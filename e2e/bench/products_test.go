@@ -27,6 +27,10 @@ type product struct {
 	reconfigure []string
 }
 
+func (p product) manifest(name, spec string) string {
+	return fmt.Sprintf("apiVersion: %s\nkind: %s\nmetadata: {name: %s}\nspec: %s", p.kind.APIVersion, p.kind.Kind, name, spec)
+}
+
 const volumeSize = "8Gi"
 
 var windlass = product{
@@ -94,8 +98,7 @@ func (s *server) object() *metav1.PartialObjectMetadata {
 
 // create applies the server, and returns how long it took until all its pods were Ready.
 func (s *server) create(instances int) time.Duration {
-	manifest := fmt.Sprintf("apiVersion: %s\nkind: %s\nmetadata: {name: %s}\nspec: %s",
-		s.kind.APIVersion, s.kind.Kind, s.name, s.spec(instances, s.PostgresImage(17)))
+	manifest := s.manifest(s.name, s.spec(instances, s.PostgresImage(17)))
 	began := time.Now()
 	for s.Apply(manifest); faults.ReadyPods(s.Pods(s.pods)) < instances; time.Sleep(100 * time.Millisecond) {
 		if time.Since(began) > harness.Patience {

@@ -8,9 +8,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/watch"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	databasev1 "windlass.dev/apis/database/v1"
@@ -46,45 +44,15 @@ func TestRoles(t *testing.T) {
 }
 
 func declareRoles(s *harness.Scope, batch string, count int) time.Duration {
-	watcher, err := client.NewWithWatch(s.Config, client.Options{Scheme: s.Client.Scheme()})
-	s.Must(err)
-	labels := client.MatchingLabels{"batch": batch}
-	changes, err := watcher.Watch(s.Context(), &databasev1.DatabaseRoleList{}, client.InNamespace(s.Namespace), labels)
-	s.Must(err)
-	defer changes.Stop()
-	// The API server ends a watch that is not read.
-	allReady := make(chan time.Time, 1)
-	go func() {
-		defer close(allReady)
-		if awaitRoles(changes, count) {
-			allReady <- time.Now()
-		}
-	}()
-	defer time.AfterFunc(harness.Patience, changes.Stop).Stop()
-
-	began := time.Now()
-	inParallel(s, count, func(i int) error {
-		role := &databasev1.DatabaseRole{ObjectMeta: metav1.ObjectMeta{Namespace: s.Namespace, Name: fmt.Sprint(batch, "-", i), Labels: labels}}
-		role.Spec.Postgresql, role.Spec.Access = "db", []databasev1.Access{{Database: "app", Level: databasev1.AccessWriter}}
-		return s.Client.Create(s.Context(), role)
+	return timeUntil(s, &databasev1.DatabaseRoleList{}, count, func() {
+		inParallel(s, count, func(i int) error {
+			role := &databasev1.DatabaseRole{ObjectMeta: metav1.ObjectMeta{Namespace: s.Namespace, Name: fmt.Sprint(batch, "-", i)}}
+			role.Spec.Postgresql, role.Spec.Access = "db", []databasev1.Access{{Database: "app", Level: databasev1.AccessWriter}}
+			return s.Client.Create(s.Context(), role)
+		})
+	}, func(seen client.Object) bool {
+		return strings.HasPrefix(seen.GetName(), batch+"-") && harness.IsTrue(seen, "Ready")
 	})
-	ended, ok := <-allReady
-	if !ok {
-		s.Fatalf("the roles of %s did not all become Ready", batch)
-	}
-	return ended.Sub(began)
-}
-
-func awaitRoles(changes watch.Interface, count int) bool {
-	ready := map[string]bool{}
-	for change := range changes.ResultChan() {
-		if role, ok := change.Object.(*databasev1.DatabaseRole); ok && meta.IsStatusConditionTrue(role.Status.Conditions, "Ready") {
-			if ready[role.Name] = true; len(ready) == count {
-				return true
-			}
-		}
-	}
-	return false
 }
 
 // writeAsRoles does not retry, so that Ready is known to mean usable.
