@@ -214,7 +214,7 @@ func TestCompletion(t *testing.T) {
 		"status -o do":        "text json yaml dot",
 	} {
 		var output screen
-		s.run(t.Context(), &output, "/bin/"+completer, args)
+		_ = s.run(t.Context(), &output, "/bin/"+completer, args)
 		if got, _, _ := strings.Cut(output.String(), "\n:"); strings.ReplaceAll(got, "\n", " ") != want {
 			t.Errorf("%q: got %q, want %q", args, got, want)
 		}

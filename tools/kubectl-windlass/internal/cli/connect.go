@@ -132,7 +132,7 @@ func (a *app) runProgram(ctx context.Context, commandLine, environment []string)
 	inherited := slices.DeleteFunc(os.Environ(), func(variable string) bool {
 		return strings.HasPrefix(variable, "PGHOSTADDR=") || strings.HasPrefix(variable, "PGSERVICE=")
 	})
-	program.Stdin, program.Stdout, program.Stderr, program.Env = a.In, a.Out, a.ErrOut, append(inherited, environment...)
+	program.Stdin, program.Stdout, program.Stderr, program.Env = a.In, a.Out, a.ErrOut, slices.Concat(inherited, environment)
 	program.Cancel = func() error { return program.Process.Signal(syscall.SIGTERM) }
 	err := program.Run()
 	ended, ran := errors.AsType[*exec.ExitError](err)

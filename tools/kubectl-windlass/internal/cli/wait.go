@@ -63,7 +63,7 @@ func await[T client.Object](ctx context.Context, a *app, c *cluster.Cluster, w *
 		return v.done, v.err
 	})
 	switch state := progress.Stop(); {
-	case errors.Is(err, context.DeadlineExceeded):
+	case errors.Is(err, context.DeadlineExceeded) && ctx.Err() != nil:
 		return object, exit.Timeout.Errorf("timed out after %s (%s). The request stands; follow it with: %s", w.timeout, state, statusCommandFor(object))
 	case errors.Is(err, context.Canceled):
 		return object, exit.Interrupted.Errorf("interrupted. The request stands; follow it with: %s", statusCommandFor(object))

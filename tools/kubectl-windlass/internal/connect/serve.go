@@ -17,7 +17,7 @@ func (t *Target) Serve(ctx context.Context, listener *net.TCPListener, warn func
 	for {
 		local, err := listener.AcceptTCP()
 		if ctx.Err() != nil {
-			return nil //nolint:nilerr // The listener was closed on purpose.
+			return nil // The listener was closed on purpose.
 		} else if err != nil {
 			return err
 		}

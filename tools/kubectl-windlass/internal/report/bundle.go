@@ -29,7 +29,7 @@ type Bundle struct {
 func (b *Bundle) Write(out io.Writer) error {
 	compressed := gzip.NewWriter(out)
 	archive := tar.NewWriter(compressed)
-	now := time.Now()
+	now := time.Now().Truncate(time.Second) // The archive would round it up, into the future.
 	for _, name := range slices.Sorted(maps.Keys(b.Files)) {
 		if err := archive.WriteHeader(&tar.Header{Name: path.Join(folder, name), Mode: 0o600, Size: int64(len(b.Files[name])), ModTime: now}); err != nil {
 			return err

@@ -66,7 +66,8 @@ func (s *scrubber) learn(value string) {
 
 func (s *scrubber) learnSecret(secret *corev1.Secret) {
 	for key, value := range secret.Data {
-		if publicKey.MatchString(key) {
+		// A short key id is a user's name, as on a development store.
+		if publicKey.MatchString(key) || key == "AWS_ACCESS_KEY_ID" && len(value) < shortestAnywhere {
 			continue
 		}
 		s.learn(string(value))
