@@ -22,7 +22,7 @@ var (
 	ofServer = metrics.Labels{"postgresql"}
 
 	serverUp         = ofServer.Gauge("windlass_postgresql_up", "Whether a primary answers queries and takes clients.")
-	serverExpectedUp = ofServer.Gauge("windlass_postgresql_expected_up", "Whether the server should be up: it has data, and neither hibernates nor is stopped for an upgrade.")
+	serverExpectedUp = ofServer.Gauge("windlass_postgresql_expected_up", "Whether the server should be up: it is not new, hibernating or amid a major upgrade.")
 	serverReadOnly   = ofServer.Gauge("windlass_postgresql_read_only", "Whether the primary refuses writes for lack of room.")
 	serverSize       = ofServer.Gauge("windlass_postgresql_size_bytes", "Size of all databases on the primary.")
 	serverXIDAge     = ofServer.Gauge("windlass_postgresql_transaction_id_age", "Transactions since the oldest one that is not frozen. Writes stop near 2^31.")
@@ -99,7 +99,7 @@ func measureServer(series metrics.Series, s *server) {
 	}
 	// A record that is lost or unreadable is no sign of a new server.
 	isNew := s.Record.Blank != "" && len(s.Record.Await) == 0 || s.Status.Phase == ""
-	series.SetBool(serverExpectedUp, !isNew && !s.offline())
+	series.SetBool(serverExpectedUp, !isNew && !s.Record.Forming && !s.offline())
 	if s.Record.Founded() {
 		series.Set(serverFailovers, float64(s.Record.Failovers))
 		series.Set(serverHandovers, float64(s.Record.Switchovers))
