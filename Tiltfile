@@ -2,13 +2,17 @@
 
 CONTEXT = 'kind-windlass'
 
+# Without the explorer, whose module is inside this one.
+BITCOIN = ['operators/bitcoin-network/' + part for part in ['internal', 'go.mod', 'go.sum']] + ['apis/bitcoin']
+
 # What each component is built from, besides its chart and operators/kit.
 COMPONENTS = {
     'postgresql': ['operators/postgresql', 'apis/database'],
-    'bitcoin-network': ['operators/bitcoin-network', 'apis/bitcoin'],
+    'bitcoin-network': BITCOIN + ['operators/bitcoin-network/cmd'],
+    'explorer': BITCOIN + ['operators/bitcoin-network/explorer', 'apis/explorer'],
     'library': ['operators/library', 'apis/library'],
     'chaos': ['operators/chaos', 'apis/chaos'],
-    'webhooks': ['webhooks', 'apis'],
+    'webhooks': ['webhooks', 'apis/database', 'apis/bitcoin', 'apis/library', 'apis/chaos'],
 }
 SHARED = ['operators/kit', 'apis/values', 'deploy/charts/common', 'deploy/images']
 

@@ -1,0 +1,1 @@
+{{ include "common.component" (dict "root" . "leaderElection" false "serves" true) }}
