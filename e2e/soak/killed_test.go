@@ -26,15 +26,15 @@ const creating, changing, abandoning, deleting = "create", "change", "abandon", 
 func TestKilledOperatorsLeaveNothingAndRepeatNothing(t *testing.T) {
 	for _, operator := range []struct {
 		component string
-		reach     int
+		stride    float64
 		// prepare returns a round, whose resources all have names that begin with name.
 		prepare func(*killer) (round func(name string))
 	}{
-		{"postgresql", 7, postgresqlRounds}, {"bitcoin-network", 5, bitcoinRounds}, {"library", 6, libraryRounds}, {"chaos", 3, chaosRounds},
+		{"postgresql", 4, postgresqlRounds}, {"bitcoin-network", 3, bitcoinRounds}, {"library", 3, libraryRounds}, {"chaos", 1.5, chaosRounds},
 	} {
 		t.Run(operator.component, func(t *testing.T) {
 			t.Parallel()
-			k := startKiller(harness.Connect(t, harness.DevelopmentCluster).NewScope(t), operator.component, operator.reach)
+			k := startKiller(harness.Connect(t, harness.DevelopmentCluster).NewScope(t), operator.component, operator.stride)
 			round := operator.prepare(k)
 			for number, total, began := 1, 0, time.Now(); total < *kills && !t.Failed(); number++ {
 				name := fmt.Sprint("round-", number)

@@ -33,8 +33,8 @@ import (
 // The operator reaches the API server through the killer, which so knows when it is at work.
 type killer struct {
 	*harness.Scope
-	// reach is the most writes that one process gets to.
-	reach   int
+	// stride is about the mean number of writes between kills.
+	stride  float64
 	random  *rand.Rand
 	current atomic.Pointer[life]
 	// errands run between a kill and the next start.
@@ -69,8 +69,8 @@ const (
 const longestDelay = 150 * time.Millisecond
 
 // startKiller takes the place of the component's Deployment, for one namespace and with its rights, until the test ends.
-func startKiller(s *harness.Scope, component string, reach int) *killer {
-	k := &killer{Scope: s, reach: reach, random: rand.New(rand.NewPCG(*seed, 0)), errands: make(chan func()), kills: map[string]int{}}
+func startKiller(s *harness.Scope, component string, stride float64) *killer {
+	k := &killer{Scope: s, stride: stride, random: rand.New(rand.NewPCG(*seed, 0)), errands: make(chan func()), kills: map[string]int{}}
 	program, operator := harness.BuildOperator(s, component), component+"-operator"
 	arguments := append(s.StandInFor(operator), "--namespaces="+s.Namespace, "--kubeconfig="+k.serveAPI(operator))
 	folder := harness.RepositoryPath(s, "artifacts", s.Name())
@@ -97,7 +97,8 @@ func (k *killer) live(program string, arguments []string, logs io.Writer) bool {
 	ctx, kill := context.WithCancel(k.Context())
 	defer kill()
 	l := &life{kill: kill, moment: moment(k.random.IntN(int(moments))), delay: time.Duration(k.random.Int64N(int64(longestDelay)))}
-	l.writesLeft.Store(int32(1 + k.random.IntN(k.reach)))
+	// Most lives are short. A few are long, so that work that takes many writes in a row ends too.
+	l.writesLeft.Store(int32(1 + k.random.ExpFloat64()*k.stride))
 	k.current.Store(l)
 	process := exec.CommandContext(ctx, program, arguments...) // The context's end sends SIGKILL.
 	process.Env, process.Stderr = append(os.Environ(), "POD_NAMESPACE="+harness.SystemNamespace), logs
