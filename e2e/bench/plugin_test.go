@@ -141,9 +141,9 @@ func (b *pluginBenchmark) changeServer(in *pluginInput) {
 			b.time(s, "pg switchover"+size, windlass.name, "windlass pg switchover windlass")
 		}
 	})
-	// These wait for pods to start, so they get half of the runs.
+	// These wait for pods to start, so they get a third of the runs.
 	copies := 0
-	b.repeat((*runs+1)/2, func() {
+	b.repeat((*runs+2)/3, func() {
 		copies++
 		name := fmt.Sprint("copy-", copies)
 		b.time(s, "pg restore"+size, windlass.name, fmt.Sprintf("windlass pg restore %s --from windlass --instances %d", name, in.instances))

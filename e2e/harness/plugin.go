@@ -12,6 +12,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 )
 
 // Kubectl runs the real kubectl on the development cluster, with the checkout's plugin on its PATH.
@@ -95,8 +96,11 @@ func (k Kubectl) Stream(s *Scope, args ...string) (output *json.Decoder, stop fu
 	command.Stderr = &stderr
 	stdout, err := command.StdoutPipe()
 	s.Must(errors.Join(err, command.Start()))
+	// A test that waits for output which never comes would otherwise hang.
+	deadline := time.AfterFunc(Patience, func() { _ = command.Process.Kill() })
 	return json.NewDecoder(stdout), func() {
 		s.Helper()
+		defer deadline.Stop()
 		s.Must(command.Process.Signal(syscall.SIGINT))
 		_, _ = io.Copy(io.Discard, stdout)
 		if err := command.Wait(); err != nil {

@@ -78,8 +78,7 @@ func (j *pluginJourney) backUpAndRestore(s *harness.Scope) {
 	expectInOutput(s, j.Plugin(s, "pg", "backup", "shop", "--name=first", "--destination=s3://backups/shop", "--credentials-secret="+pluginStore), "Full backup")
 	j.sql(s, "shop", "INSERT INTO orders VALUES (2)")
 	expectInOutput(s, j.Plugin(s, "pg", "backup", "shop", "--type=incremental"), "Incremental backup")
-	s.WaitReady(&databasev1.Postgresql{}, "shop")
-	expectInOutput(s, j.Plugin(s, "status", "pg/shop"), "primary", "└─ shop-pg-", "lag ", "✓ s3://backups/shop", "Z to ", "✓ Backup first")
+	j.awaitStatus(s, "pg/shop", "primary", "└─ shop-pg-", "lag ", "✓ s3://backups/shop", "Z to ", "✓ Backup first")
 
 	expectInOutput(s, j.Plugin(s, "pg", "restore", "before", "--from=shop", "--backup=first"), "is Ready, with the data of")
 	expectOutput(s, j.sql(s, "before", "TABLE orders"), "1")

@@ -105,6 +105,18 @@ func (j *pluginJourney) expectExit(s *harness.Scope, code int, inError string, a
 	}
 }
 
+// awaitStatus waits until status finds an object Ready, and shows all the parts.
+func (j *pluginJourney) awaitStatus(s *harness.Scope, object string, parts ...string) {
+	s.Helper()
+	s.Eventually(fmt.Sprintf("status %s to show %q", object, parts), harness.Patience, func() error {
+		ran := j.Try(s, "", "windlass", "status", object)
+		if ran.Code != 0 || slices.ContainsFunc(parts, func(part string) bool { return !strings.Contains(ran.Stdout, part) }) {
+			return fmt.Errorf("it gives %+v", ran)
+		}
+		return nil
+	})
+}
+
 func (j *pluginJourney) report(s *harness.Scope) {
 	command := j.Command(s, "windlass", "report", "--file=-")
 	compressed, err := command.Output()
