@@ -44,6 +44,8 @@ type Settings struct {
 	AgentImage string
 	// CoreImage is that of a Core node whose spec names none. The flag --core-image sets it.
 	CoreImage string
+	// PullSecrets are those of new pods. The flag --image-pull-secrets sets them.
+	PullSecrets children.PullSecrets
 	// Reach, if set, replaces pod addresses, for the operator and between nodes, where nodes run outside pods.
 	Reach reach.Opener
 }
@@ -58,6 +60,7 @@ func Component(settings Settings) startup.Component {
 		Flags: func(flags *flag.FlagSet) {
 			flags.StringVar(&settings.AgentImage, "agent-image", "", "`image` of new node pods: the operator's own")
 			flags.StringVar(&settings.CoreImage, "core-image", defaultCoreImage, "`image` of new Bitcoin Core pods whose spec names none")
+			settings.PullSecrets.AddFlag(flags)
 		},
 		Setup: func(ctx context.Context, rt *startup.Runtime) error { return setUp(ctx, rt, settings, owned) },
 	}
@@ -75,7 +78,7 @@ func setUp(ctx context.Context, rt *startup.Runtime, settings Settings, owned []
 	r := &reconciler{
 		children: children.NewWriter(rt, kind),
 		events:   rt.GetEventRecorder(kind.Operator),
-		images:   images{agent: settings.AgentImage, core: settings.CoreImage},
+		images:   images{agent: settings.AgentImage, core: settings.CoreImage, pullSecrets: settings.PullSecrets},
 		probes:   probes,
 		repairs:  &repairer{fromOperator: fromOperator, fromPeer: fromPeer, probes: probes, running: map[types.NamespacedName]map[repairKey]wiring.Repair{}},
 		miners:   newMiners(fromOperator, faucets, probes),
@@ -98,7 +101,7 @@ func setUp(ctx context.Context, rt *startup.Runtime, settings Settings, owned []
 	for _, child := range owned {
 		controller.Owns(child)
 	}
-	return controller.Complete(r)
+	return errors.Join(controller.Complete(r), serveMetrics(rt, probes))
 }
 
 func networkOf(_ context.Context, object client.Object) []ctrl.Request {

@@ -59,7 +59,7 @@ func ofPredecessor(network *bitcoinv1.BitcoinNetwork, child client.Object) bool 
 
 func (r *reconciler) removeUnwanted(ctx context.Context, network *bitcoinv1.BitcoinNetwork, found inventory) (err error) {
 	for ordinal, pod := range found.pods {
-		if ordinal >= int(network.Spec.Nodes) || !metav1.IsControlledBy(pod, network) ||
+		if ordinal >= int(network.Spec.Nodes) || !metav1.IsControlledBy(pod, network) || r.images.pullSecrets.MayCure(pod) ||
 			needsReplacing(pod, found.claims[ordinal], r.images.of(network.Spec.SettingsOf(ordinal))) {
 			err = errors.Join(err, r.children.Remove(ctx, pod))
 		}

@@ -37,7 +37,10 @@ const (
 )
 
 // images are the operator's defaults.
-type images struct{ agent, core string }
+type images struct {
+	agent, core string
+	pullSecrets children.PullSecrets
+}
 
 // node returns the image of a node's container.
 func (i images) node(settings bitcoinv1.NodeSettings) string {
@@ -79,7 +82,7 @@ func nodePod(network *bitcoinv1.BitcoinNetwork, ordinal int, images images, foun
 		WithHostname(names.Node(ordinal)).WithSubdomain(names.Headless()).
 		WithSecurityContext(children.RestrictedPod(nodeUser)).
 		WithAutomountServiceAccountToken(false).WithEnableServiceLinks(false).
-		WithTerminationGracePeriodSeconds(10).
+		WithTerminationGracePeriodSeconds(10).WithImagePullSecrets(images.pullSecrets.Configurations()...).
 		WithVolumes(dataVolume(network, ordinal), corev1ac.Volume().WithName("secrets").WithProjected(secrets))
 
 	container, agent, program := nodeContainer(settings).WithImage(images.node(settings)), agentPath, "/btcd"

@@ -58,6 +58,7 @@ func Component(images *Images) startup.Component {
 			flags.StringVar(&images.Postgres17, "postgres-17-image", "postgres:17-trixie", "image of new PostgreSQL 17 servers")
 			flags.StringVar(&images.Postgres18, "postgres-18-image", "postgres:18-trixie", "image of new PostgreSQL 18 servers")
 			flags.StringVar(&images.PgBouncer, "pgbouncer-image", pooler.DefaultImage, "image of poolers")
+			images.PullSecrets.AddFlag(flags)
 		},
 		Setup: func(ctx context.Context, rt *startup.Runtime) error { return setUp(ctx, rt, *images, kinds) },
 	}
@@ -87,7 +88,8 @@ func setUp(ctx context.Context, rt *startup.Runtime, images Images, kinds []clie
 		// By label, because volume claims and the state outlive their Postgresql and so have no owner.
 		builder = builder.Watches(child, handler.EnqueueRequestsFromMapFunc(labelledServer))
 	}
-	return errors.Join(builder.Complete(r), drill.Setup(rt), catalog.Setup(ctx, rt), migration.Setup(ctx, rt), pooler.Setup(rt, images.Agent, images.PgBouncer))
+	return errors.Join(builder.Complete(r), r.serveMetrics(rt),
+		drill.Setup(rt), catalog.Setup(ctx, rt), migration.Setup(ctx, rt), pooler.Setup(rt, images.Agent, images.PgBouncer, images.PullSecrets))
 }
 
 func namedSecrets(pg *databasev1.Postgresql) []string {

@@ -38,6 +38,7 @@ var kind = labels.Kind{Name: "pooler", Operator: databasev1.Operator}
 type reconciler struct {
 	children.Writer
 	agentImage, defaultImage string
+	pullSecrets              children.PullSecrets
 	probes                   *probe.Set[target, string]
 	events                   events.EventRecorder
 }
@@ -46,9 +47,9 @@ type reconciler struct {
 func Children() []client.Object { return []client.Object{&appsv1.Deployment{}} }
 
 // Setup adds the controller to the operator.
-func Setup(rt *startup.Runtime, agentImage, defaultImage string) error {
+func Setup(rt *startup.Runtime, agentImage, defaultImage string, pullSecrets children.PullSecrets) error {
 	r := &reconciler{
-		Writer: children.NewWriter(rt, kind), agentImage: agentImage, defaultImage: defaultImage,
+		Writer: children.NewWriter(rt, kind), agentImage: agentImage, defaultImage: defaultImage, pullSecrets: pullSecrets,
 		probes: newProbes(reach.New(rt.GetConfig(), rt.Options.PortForward)), events: rt.GetEventRecorder(rt.Name),
 	}
 	builder := ctrl.NewControllerManagedBy(rt).WithOptions(startup.ControllerOptions()).For(&databasev1.Pooler{}).WatchesRawSource(r.probes).

@@ -42,15 +42,16 @@ func (r *reconciler) ensureDeployment(ctx context.Context, p *databasev1.Pooler)
 	if _, err := r.Find(ctx, p, p.Child(), &live); err != nil {
 		return err
 	}
-	// A new agent alone is no reason to drop every client, so working pods keep theirs until they change anyway.
-	agentImage, digest := r.agentImage, r.templateDigest(p)
+	// A new agent or pull Secret is no reason to drop every client, so working pods keep theirs until they change anyway.
+	agentImage, pullSecrets, digest := r.agentImage, r.pullSecrets, r.templateDigest(p)
 	if was := live.Spec.Template; was.Annotations[templateAnnotation] == digest && len(was.Spec.InitContainers) > 0 && live.Status.ReadyReplicas > 0 {
-		agentImage = was.Spec.InitContainers[0].Image
+		agentImage, pullSecrets = was.Spec.InitContainers[0].Image, was.Spec.ImagePullSecrets
 	}
+	spec := podSpec(p, agentImage, r.image(p)).WithImagePullSecrets(pullSecrets.Configurations()...)
 	deployment := appsv1ac.Deployment(p.Child(), p.Namespace).WithSpec(appsv1ac.DeploymentSpec().
 		WithReplicas(p.Spec.Instances).WithSelector(metav1ac.LabelSelector().WithMatchLabels(kind.Selector(p.Name))).
 		WithStrategy(appsv1ac.DeploymentStrategy().WithRollingUpdate(appsv1ac.RollingUpdateDeployment().WithMaxUnavailable(intstr.FromInt32(0)))).
-		WithTemplate(corev1ac.PodTemplateSpec().WithLabels(kind.For(p.Name)).WithSpec(podSpec(p, agentImage, r.image(p))).
+		WithTemplate(corev1ac.PodTemplateSpec().WithLabels(kind.For(p.Name)).WithSpec(spec).
 			WithAnnotations(map[string]string{templateAnnotation: digest, "kubectl.kubernetes.io/default-container": container})))
 	err := children.Apply(ctx, r.Writer, p, deployment, appsv1ac.ExtractDeployment)
 	if apierrors.IsInvalid(err) {
