@@ -18,8 +18,10 @@ type operator struct {
 	component string
 	group     string
 	resource  client.Object
-	// manifest has one %d. Each new number is a change that only a working operator can make Ready.
+	// manifest takes one number. Each new number is a change that only a working operator can make Ready.
 	manifest string
+	// pods start the names of those that the first change makes, and laterPods of those that the second does.
+	pods, laterPods []string
 	// prepare, if set, readies the namespace.
 	prepare func(*harness.Scope)
 	// writeData, if set, stores something that readData returns.
@@ -70,7 +72,14 @@ spec: {count: %d, selector: app=none}`,
 apiVersion: database.windlass.dev/v1
 kind: Postgresql
 metadata: {name: solo}
-spec: {password: "password-%d"}`,
+spec: {password: "password-%[1]d"}
+---
+apiVersion: database.windlass.dev/v1
+kind: Pooler
+metadata: {name: pool-%[1]d}
+spec: {postgresql: solo, instances: 1}`,
+		pods:      []string{"solo-pg-1", "pool-1"},
+		laterPods: []string{"pool-2"},
 		writeData: func(s *harness.Scope) { query(s, "create table kept as select gen_random_uuid() as id") },
 		readData:  func(s *harness.Scope) string { return query(s, "select id from kept") },
 	},
@@ -83,6 +92,8 @@ apiVersion: bitcoin.windlass.dev/v1
 kind: BitcoinNetwork
 metadata: {name: solo}
 spec: {nodes: %d}`,
+		pods:      []string{"solo-btc-0"},
+		laterPods: []string{"solo-btc-1"},
 		// A node that lost its volume would mine the first 200 blocks again, but not this one.
 		writeData: func(s *harness.Scope) {
 			_, err := s.BitcoinClient(resourceName, 0).Generate(1)

@@ -9,6 +9,7 @@ import (
 
 	authorizationv1 "k8s.io/api/authorization/v1"
 	coordinationv1 "k8s.io/api/coordination/v1"
+	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"windlass.dev/e2e/harness"
@@ -46,6 +47,33 @@ func assertServes(s *harness.Scope, pod string, port int, path, text string) {
 	if response.StatusCode != http.StatusOK || !strings.Contains(string(body), text) {
 		s.Errorf("%s answered %s without %q: %.200s", path, response.Status, text, body)
 	}
+}
+
+// assertPullSecret waits for a Ready pod with each prefix. The Secret need not exist, since the node has the images.
+func assertPullSecret(s *harness.Scope, prefixes []string, secret string) {
+	s.Helper()
+	for _, prefix := range prefixes {
+		pod := readyPod(s, prefix)
+		if got := pod.Spec.ImagePullSecrets; len(got) != 1 || got[0].Name != secret {
+			s.Errorf("%s pulls with %v, want %s", pod.Name, got, secret)
+		}
+	}
+}
+
+func readyPod(s *harness.Scope, prefix string) *corev1.Pod {
+	s.Helper()
+	var name string
+	s.Eventually("a pod "+prefix, harness.Patience, func() error {
+		for _, pod := range s.Pods(nil) {
+			if name = pod.Name; strings.HasPrefix(name, prefix) {
+				return nil
+			}
+		}
+		return errors.New("there is none")
+	})
+	var pod corev1.Pod
+	s.WaitReady(&pod, name)
+	return &pod
 }
 
 // assertConfined checks that the operator may list its resources in the test's namespace and not in another.

@@ -16,22 +16,23 @@ import (
 	"windlass.dev/e2e/harness"
 )
 
-// collectionTime is ample for the garbage collector to act on what an uninstall has orphaned.
-const collectionTime = 3 * time.Second
-
 func TestAlone(t *testing.T) {
-	cluster := newCluster(t)
+	cluster, r := newCluster(t)
 	for _, operator := range operators {
 		// A failure leaves its component installed, so the next one would not be alone.
-		if !t.Run(operator.component, func(t *testing.T) { cluster.Run(t, operator.lifecycle()) }) {
+		if !t.Run(operator.component, func(t *testing.T) { cluster.Run(t, operator.lifecycle(r)) }) {
 			return
 		}
 	}
-	t.Run("webhooks", func(t *testing.T) { cluster.Run(t, webhooksLifecycle()) })
+	if t.Run("explorer", func(t *testing.T) { cluster.Run(t, explorerLifecycle(r)) }) &&
+		t.Run("webhooks", func(t *testing.T) { cluster.Run(t, webhooksLifecycle(r)) }) {
+		t.Run("manifests", func(t *testing.T) { cluster.Run(t, manifestsLifecycle(r)) })
+	}
 }
 
-func (o operator) lifecycle() *features.FeatureBuilder {
+func (o operator) lifecycle(r release) *features.FeatureBuilder {
 	var data string
+	var beforeUninstall inventory
 	changes := 0
 	change := func(s *harness.Scope) {
 		changes++
@@ -48,10 +49,11 @@ func (o operator) lifecycle() *features.FeatureBuilder {
 	return features.New("lifecycle").
 		Assess("installs and works", harness.Step(func(s *harness.Scope) {
 			assertNothingInstalled(s)
-			if deploy(s, o.component); o.prepare != nil {
+			if r.install(s, o.component, "--set", "imagePullSecrets[0].name=first"); o.prepare != nil {
 				o.prepare(s)
 			}
 			change(s)
+			assertPullSecret(s, o.pods, "first")
 			if o.writeData != nil {
 				o.writeData(s)
 			}
@@ -66,31 +68,33 @@ func (o operator) lifecycle() *features.FeatureBuilder {
 			assertServes(s, pod.Name, 8081, "/readyz", "ok")
 			assertServes(s, pod.Name, 8080, "/metrics", "controller_runtime_reconcile_total")
 		})).
-		Assess("upgrades to rights in one namespace", harness.Step(func(s *harness.Scope) {
+		Assess("upgrades to rights in one namespace and another pull Secret", harness.Step(func(s *harness.Scope) {
 			old := waitForPods(s, o.component, 1)[0]
 			before := takeInventory(s, o.resource)
-			deploy(s, o.component, "--set", "namespaces={"+s.Namespace+"}")
+			r.install(s, o.component, "--set", "namespaces={"+s.Namespace+"},imagePullSecrets[0].name=second")
 			s.In(harness.SystemNamespace).WaitGone(&old, old.Name)
 			assertLeads(s, waitForPods(s, o.component, 1)[0].Name)
 			assertConfined(s, o)
 			change(s)
+			assertPullSecret(s, o.laterPods, "second")
 			before.assertKept(s, o.resource)
 			assertDataKept(s)
 		})).
 		Assess("uninstalls and keeps resources and data", harness.Step(func(s *harness.Scope) {
-			before := takeInventory(s, o.resource)
+			beforeUninstall = takeInventory(s, o.resource)
 			policies := len(list(s, policyKind))
 			undeploy(s, o.component)
-			time.Sleep(collectionTime)
 			if kept := len(list(s, policyKind)); kept != policies {
 				s.Errorf("%d of %d admission policies are left", kept, policies)
 			}
-			before.assertKept(s, o.resource)
+			beforeUninstall.assertKept(s, o.resource)
 			assertDataKept(s)
 		})).
 		Assess("installs again and takes over", harness.Step(func(s *harness.Scope) {
-			deploy(s, o.component)
+			r.install(s, o.component)
 			change(s)
+			// By now the garbage collector has acted on whatever the uninstall orphaned.
+			beforeUninstall.assertKept(s, o.resource)
 			assertDataKept(s)
 		})).
 		Assess("can be removed for good", harness.Step(func(s *harness.Scope) {
@@ -102,18 +106,18 @@ func (o operator) lifecycle() *features.FeatureBuilder {
 		}))
 }
 
-func webhooksLifecycle() *features.FeatureBuilder {
+func webhooksLifecycle(r release) *features.FeatureBuilder {
 	const greeting = "apiVersion: library.windlass.dev/v1\nkind: Greeting\nmetadata: {name: solo}\nspec: {message: Hello}"
 	const book = "apiVersion: library.windlass.dev/v1\nkind: Book\nmetadata: {name: %s}\nspec: {title: Emma, author: Austen}"
 	return features.New("lifecycle").
 		Assess("installs with no kind to check", harness.Step(func(s *harness.Scope) {
 			assertNothingInstalled(s)
-			deploy(s, "webhooks")
+			r.install(s, "webhooks")
 		})).
 		Assess("serves a group that comes later, whose Books were stored as v1", harness.Step(func(s *harness.Scope) {
 			installBooksV1(s)
 			s.Eventually("the old CRD", time.Minute, func() error { return s.TryApply(fmt.Sprintf(book, "old")) })
-			deploy(s, "library", "--take-ownership")
+			r.install(s, "library", "--take-ownership", "--force-conflicts")
 			var old libraryv2.Book
 			if s.WaitReady(&old, "old"); old.Spec.Title != "Emma" || old.Spec.Authors[0] != "Austen" {
 				s.Fatalf("the old Book is %+v", old.Spec)
@@ -127,7 +131,7 @@ func webhooksLifecycle() *features.FeatureBuilder {
 			})
 		})).
 		Assess("blocks only checks in an outage", harness.Step(func(s *harness.Scope) {
-			deploy(s, "webhooks", "--set", "replicas=0")
+			r.install(s, "webhooks", "--set", "replicas=0")
 			waitForPods(s, "webhooks", 0)
 			if err := s.TryApply(greeting); !apierrors.IsInternalError(err) {
 				s.Errorf("got %v, want the request blocked", err)
