@@ -106,7 +106,7 @@ func TestARegistryMovesTheDefaultImagesOnly(t *testing.T) {
 		{"explorer", moved, []string{"r.test:5000/team/explorer:"}},
 	} {
 		container := decodeOne[appsv1.Deployment](t, render(t, test.component, test.values), "Deployment").Spec.Template.Spec.Containers[0]
-		got := append(container.Args, container.Image)
+		got := append([]string{container.Image}, container.Args...)
 		for _, want := range test.want {
 			if !slices.ContainsFunc(got, func(word string) bool { return strings.HasPrefix(word, want) }) {
 				t.Errorf("%s with %s has %v, without %s", test.component, test.values, got, want)
