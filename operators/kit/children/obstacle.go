@@ -38,7 +38,7 @@ func ObstacleOf(pod *corev1.Pod) (Obstacle, bool) {
 		switch waiting, ended := c.State.Waiting, c.LastTerminationState.Terminated; {
 		case waiting != nil && strings.Contains(waiting.Reason, "Image"):
 			return Obstacle{Reason: ImageUnavailable, Message: fmt.Sprintf("cannot get the image %s (%s); check its name and the registry", c.Image, describe(waiting))}, true
-		case ended != nil && (waiting != nil || c.State.Terminated != nil && c.State.Terminated.ExitCode != 0):
+		case ended != nil && (waiting != nil && waiting.Reason == "CrashLoopBackOff" || c.State.Terminated != nil && c.State.Terminated.ExitCode != 0):
 			return Obstacle{
 				Reason:    Crashing,
 				Message:   fmt.Sprintf("keeps ending, with exit code %d (%s); see kubectl logs %s", ended.ExitCode, ended.Reason, pod.Name),

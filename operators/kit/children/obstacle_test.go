@@ -25,6 +25,7 @@ func TestObstacleOf(t *testing.T) {
 		"done at the second try":  {now: ended(0, ""), last: ended(1, "")},
 		"being created":           {now: waiting("ContainerCreating", ""), reason: children.Starting, says: "is in ContainerCreating"},
 		"a wrong tag":             {now: waiting("ErrImagePull", "no such tag"), reason: children.ImageUnavailable, says: "ErrImagePull: no such tag"},
+		"cannot start again":      {now: waiting("CreateContainerError", "no room"), last: ended(0, ""), reason: children.Starting, says: "CreateContainerError: no room"},
 		"backing off":             {now: waiting("CrashLoopBackOff", ""), last: ended(2, ""), reason: children.Crashing, says: "exit code 2 (Error); see kubectl logs one"},
 		"ended again, with words": {now: ended(1, ""), last: ended(1, strings.Repeat("x", 1000)+"bad option"), reason: children.Crashing, says: "exit code 1", lastWords: strings.Repeat("x", 390) + "bad option"},
 	} {

@@ -122,7 +122,9 @@ func (r *reconciler) runUpgradePod(ctx context.Context, s *server, wanted *corev
 		return result, nil, err
 	case !found:
 		return result, nil, errors.Join(r.createPod(ctx, s, wanted), waiting)
-	case pod.Annotations[templateAnnotation] != wanted.Annotations[templateAnnotation] || pod.Status.Phase == corev1.PodFailed || r.images.PullSecrets.MayCure(pod):
+	case pod.Annotations[templateAnnotation] != wanted.Annotations[templateAnnotation] || pod.Status.Phase == corev1.PodFailed,
+		// Only the first pod on the volume can be called off, so that one is left to time out.
+		!s.offline() && r.images.PullSecrets.MayCure(pod):
 		return result, nil, errors.Join(r.Remove(ctx, pod), waiting)
 	}
 	for _, container := range pod.Status.ContainerStatuses {
