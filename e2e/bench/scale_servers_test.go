@@ -82,7 +82,8 @@ func (f fleet) restartOperator() {
 		if metrics, err := f.metrics(); err != nil || !strings.Contains(metrics, "controller_runtime_reconcile_total") || faults.ReadyPods(f.operatorPods()) != 1 {
 			return errors.Join(err, errors.New("it has not started its controllers"))
 		}
-		return nil
+		// The Service of its webhooks follows a moment later.
+		return f.TryApply(f.manifest("trial", f.spec(1, f.PostgresImage(17))), client.DryRunAll)
 	})
 }
 

@@ -184,11 +184,12 @@ func (r *postgresqlRound) switchOver() {
 			taken = time.Now()
 			return errors.New("the request stands")
 		}
-		if server.Status.Active.Name != before {
+		switch {
+		case server.Status.Active.Name != before:
 			r.switchovers++
-		} else if time.Since(taken) < 10*time.Second {
+		case time.Since(taken) < 10*time.Second:
 			return fmt.Errorf("%s is still the primary", before)
-		} else {
+		default:
 			r.Log("a kill cost a switchover its request")
 		}
 		return nil

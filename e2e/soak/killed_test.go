@@ -30,7 +30,7 @@ func TestKilledOperatorsLeaveNothingAndRepeatNothing(t *testing.T) {
 		// prepare returns a round, whose resources all have names that begin with name.
 		prepare func(*killer) (round func(name string))
 	}{
-		{"postgresql", 4, postgresqlRounds}, {"bitcoin-network", 3, bitcoinRounds}, {"library", 3, libraryRounds}, {"chaos", 1.5, chaosRounds},
+		{"postgresql", 3, postgresqlRounds}, {"bitcoin-network", 1.5, bitcoinRounds}, {"library", 3, libraryRounds}, {"chaos", 1.5, chaosRounds},
 	} {
 		t.Run(operator.component, func(t *testing.T) {
 			t.Parallel()
