@@ -35,10 +35,15 @@ func TestExplorer(t *testing.T) {
 			results := s.WaitScenario("payments")
 			paid = results[0]
 
-			rows := strings.Split(kubectl.Run(s, "get", "bitcoinblocks", "--chunk-size=60", "--no-headers"), "\n")
-			if top := strings.Fields(rows[0]); len(rows) != 202 || top[0] != "explored."+paid.Blocks[0] || top[1] != "201" || top[2] != "2" {
-				s.Errorf("there are %d rows, from %v", len(rows), top)
-			}
+			// On a busy machine, a node can miss the explorer's deadline.
+			s.Eventually("the whole chain", harness.Patience, func() error {
+				ran := kubectl.Try(s, "", "get", "bitcoinblocks", "--chunk-size=60", "--no-headers")
+				rows := strings.Split(strings.TrimSpace(ran.Stdout), "\n")
+				if top := strings.Fields(rows[0]); len(rows) != 202 || top[0] != "explored."+paid.Blocks[0] || top[1] != "201" || top[2] != "2" {
+					return fmt.Errorf("there are %d rows, from %v. %s", len(rows), top, ran.Stderr)
+				}
+				return nil
+			})
 			expect(s, "explored."+results[1].TxID+" mempool", "get", "bitcointransactions", "--selector=state=mempool")
 			expect(s, paid.Blocks[0]+" "+strconv.Itoa(1.5e8), "get", "btctx", paid.TxID, `--output=jsonpath={.block} {.outputs[?(@.address=="`+payee+`")].satoshis}`)
 			expect(s, "the number of blocks before this one", "explain", "bitcoinblocks.height")

@@ -54,7 +54,7 @@ func (j *pluginJourney) forkAndHeal(s *harness.Scope) {
 	j.Plugin(s, "btc", "mine", "net", "3", "--node=2")
 	awaitTips(2, 207)
 	j.awaitStatus(s, "net", "at height 207, the best", "at height 205, 2 blocks lower", "holds the partition")
-	if graph := j.Plugin(s, "status", "net", "-o", "dot"); strings.Count(graph, "dir=none") != 1 {
+	if graph := j.Try(s, "", "windlass", "status", "net", "-o", "dot").Stdout; strings.Count(graph, "dir=none") != 1 {
 		s.Fatalf("the graph should have the link 0-1 only:\n%s", graph)
 	}
 	j.Plugin(s, "btc", "heal", "net")

@@ -11,6 +11,19 @@ const (
 	Failed   = "Failed"
 )
 
+// ReasonInvalidStep is the reason of a scenario that cannot run on its network.
+const ReasonInvalidStep = "InvalidStep"
+
+// End returns the condition that has ended the scenario, or nil.
+func (s *BitcoinScenario) End() *metav1.Condition {
+	for i, condition := range s.Status.Conditions {
+		if condition.Status == metav1.ConditionTrue && (condition.Type == Complete || condition.Type == Failed) {
+			return &s.Status.Conditions[i]
+		}
+	}
+	return nil
+}
+
 // MaxListed is the most hashes that one list in a step's result holds. A longer list keeps its end.
 const MaxListed = 100
 

@@ -67,3 +67,6 @@ func (n NetworkName) Nodes() []string {
 	}
 	return names
 }
+
+// The containers of a node's pod.
+const NodeContainer, InstallContainer = "node", "install-agent"

@@ -21,6 +21,12 @@ const (
 	ForcePromotionAnnotation = "database.windlass.dev/promote-and-lose-commits"
 )
 
+// The reasons that clients act on: that of Ready once every pod has stopped, and that of the Event for an annotation.
+const ReasonHibernated, ReasonRequestRefused = "Hibernated", "RequestRefused"
+
+// The containers of database, upgrade and pooler pods.
+const PostgresContainer, PgBouncerContainer, InstallContainer, ExportContainer = "postgres", "pgbouncer", "install-agent", "export-old"
+
 // ServerName is the name of a Postgresql, from which the names of its children derive. No suffix is the
 // end of another, here or in any Windlass kind, so the names of two resources never collide.
 type ServerName string

@@ -91,7 +91,7 @@ func nodePod(network *bitcoinv1.BitcoinNetwork, ordinal int, images images, foun
 		shared := corev1ac.VolumeMount().WithName("agent").WithMountPath(agentDir)
 		container.WithVolumeMounts(shared)
 		spec.WithVolumes(corev1ac.Volume().WithName("agent").WithEmptyDir(corev1ac.EmptyDirVolumeSource())).
-			WithInitContainers(corev1ac.Container().WithName("install-agent").WithImage(images.agent).WithImagePullPolicy(corev1.PullIfNotPresent).
+			WithInitContainers(corev1ac.Container().WithName(bitcoinv1.InstallContainer).WithImage(images.agent).WithImagePullPolicy(corev1.PullIfNotPresent).
 				WithCommand(agentPath, "install", agentDir).WithVolumeMounts(shared).
 				WithResources(container.Resources).WithSecurityContext(children.RestrictedContainer()))
 	}
@@ -131,7 +131,7 @@ func nodeContainer(settings bitcoinv1.NodeSettings) *corev1ac.ContainerApplyConf
 	wanted := cmp.Or(settings.Resources, &corev1.ResourceRequirements{Requests: corev1.ResourceList{
 		corev1.ResourceCPU: resource.MustParse("10m"), corev1.ResourceMemory: resource.MustParse("64Mi"),
 	}})
-	container := corev1ac.Container().WithName("node").WithImagePullPolicy(corev1.PullIfNotPresent).
+	container := corev1ac.Container().WithName(bitcoinv1.NodeContainer).WithImagePullPolicy(corev1.PullIfNotPresent).
 		WithEnv(podField("POD_UID", "metadata.uid"), podField("POD_IP", "status.podIP")).
 		WithVolumeMounts(
 			corev1ac.VolumeMount().WithName("data").WithMountPath(dataDir),

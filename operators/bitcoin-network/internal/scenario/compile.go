@@ -55,7 +55,7 @@ func compile(steps []bitcoinv1.Step, started int, nodes int32) ([]action, error)
 		}
 	}
 	if len(c.problems) > 0 {
-		return nil, outcome.Stall("InvalidStep", "%s", strings.Join(c.problems, ". "))
+		return nil, outcome.Stall(bitcoinv1.ReasonInvalidStep, "%s", strings.Join(c.problems, ". "))
 	}
 	return actions, nil
 }

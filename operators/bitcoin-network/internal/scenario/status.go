@@ -19,10 +19,7 @@ import (
 	"windlass.dev/operators/kit/outcome"
 )
 
-func finished(scenario *bitcoinv1.BitcoinScenario) bool {
-	conditions := scenario.Status.Conditions
-	return meta.IsStatusConditionTrue(conditions, bitcoinv1.Complete) || meta.IsStatusConditionTrue(conditions, bitcoinv1.Failed)
-}
+func finished(scenario *bitcoinv1.BitcoinScenario) bool { return scenario.End() != nil }
 
 // done is the number of steps that are done.
 func done(status *bitcoinv1.BitcoinScenarioStatus) int {

@@ -5,14 +5,13 @@ import (
 	"errors"
 	"time"
 
+	databasev1 "windlass.dev/apis/database/v1"
 	"windlass.dev/operators/kit/outcome"
 	"windlass.dev/operators/postgresql/internal/contract"
 )
 
 // standbyGrace is how long the primary's stop waits for a standby's, which never ends on a node that is lost.
 const standbyGrace = 5 * time.Second
-
-const reasonHibernated = "Hibernated"
 
 // offline reports whether no instance is to run.
 func (s *server) offline() bool {
@@ -53,5 +52,5 @@ func (r *reconciler) stopInstances(ctx context.Context, s *server) (err error) {
 	case s.Upgrade.Phase == contract.UpgradeOffline:
 		return err
 	}
-	return errors.Join(err, outcome.Wait(reasonHibernated, "every pod is stopped and the data is kept; unset spec.hibernate to resume"))
+	return errors.Join(err, outcome.Wait(databasev1.ReasonHibernated, "every pod is stopped and the data is kept; unset spec.hibernate to resume"))
 }

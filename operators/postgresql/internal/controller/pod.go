@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	postgresContainer = "postgres"
+	postgresContainer = databasev1.PostgresContainer
 	postgresUID       = 999
 	volumeDir         = "/pgdata"
 	scratchDir        = "/windlass"
@@ -50,7 +50,7 @@ func newPod(s *server, number int, agentImage string) *corev1.Pod {
 			ServiceAccountName: s.Names().Agent(), EnableServiceLinks: new(false), SecurityContext: typed[corev1.PodSecurityContext](children.RestrictedPod(postgresUID)),
 			Tolerations: s.Spec.Tolerations, Affinity: affinity(s), TopologySpreadConstraints: spread(s),
 			InitContainers: []corev1.Container{{
-				Name: "install-agent", Image: agentImage, Command: []string{"/postgresql-agent", "install", scratchDir},
+				Name: databasev1.InstallContainer, Image: agentImage, Command: []string{"/postgresql-agent", "install", scratchDir},
 				VolumeMounts: []corev1.VolumeMount{{Name: "scratch", MountPath: scratchDir}},
 				Resources:    postgres.Resources, SecurityContext: typed[corev1.SecurityContext](children.RestrictedContainer()),
 			}},

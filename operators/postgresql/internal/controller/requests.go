@@ -42,7 +42,7 @@ func (r *reconciler) takeRequests(ctx context.Context, s *server) error {
 	}
 	switch {
 	case err != nil:
-		r.events.Eventf(s.Postgresql, nil, corev1.EventTypeWarning, "RequestRefused", "Request", "%s: %v", annotation, err)
+		r.events.Eventf(s.Postgresql, nil, corev1.EventTypeWarning, databasev1.ReasonRequestRefused, "Request", "%s: %v", annotation, err)
 	case request.Force:
 		promoted := s.instance(request.Successor).name
 		r.events.Eventf(s.Postgresql, nil, corev1.EventTypeWarning, "PromotionForced", "Request",

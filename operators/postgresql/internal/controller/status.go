@@ -36,7 +36,7 @@ func describe(s *server, problems error) (ctrl.Result, error) {
 		}
 	}
 	result, failure := outcome.SetReady(&status.Conditions, s.Generation, "every instance answers and does its job", problems)
-	if meta.FindStatusCondition(status.Conditions, outcome.Ready).Reason == reasonHibernated {
+	if meta.FindStatusCondition(status.Conditions, outcome.Ready).Reason == databasev1.ReasonHibernated {
 		meta.RemoveStatusCondition(&status.Conditions, outcome.Reconciling) // Nothing is under way.
 	}
 	meta.SetStatusCondition(&status.Conditions, synchronous(s))

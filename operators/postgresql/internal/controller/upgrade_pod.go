@@ -45,7 +45,7 @@ func newUpgradePod(s *server, agentImage string, from, target image, withVolume 
 		pod.Spec.InitContainers[0].Resources, pod.Spec.Affinity, pod.Spec.NodeName = upgrader.Resources, nil, s.primary().pod.Spec.NodeName
 	}
 	exporter := pod.Spec.InitContainers[0]
-	exporter.Name, exporter.Image, exporter.Command = "export-old", from.name, append(slices.Clone(upgrader.Command), "export", exportDir)
+	exporter.Name, exporter.Image, exporter.Command = databasev1.ExportContainer, from.name, append(slices.Clone(upgrader.Command), "export", exportDir)
 	pod.Spec.InitContainers = append(pod.Spec.InitContainers, exporter)
 	// Some builds look for their files only where they were installed, which in the official layout is here.
 	home := fmt.Sprint("/usr/lib/postgresql/", from.major)

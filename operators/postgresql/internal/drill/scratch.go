@@ -40,11 +40,15 @@ func (r *reconciler) ensureScratch(ctx context.Context, d *databasev1.RestoreDri
 	if err := r.volumeIsFree(ctx, d); err != nil {
 		return nil, err
 	}
+	claims, err := r.claimsOf(ctx, d.Namespace, source.Names())
+	if err != nil {
+		return nil, err
+	}
 	owner, err := r.Reference(d)
 	if err != nil {
 		return nil, err
 	}
-	scratch.Spec, scratch.ObjectMeta = scratchSpec(source), metav1.ObjectMeta{
+	scratch.Spec, scratch.ObjectMeta = scratchSpec(source, claims), metav1.ObjectMeta{
 		Namespace: d.Namespace, Name: string(d.Scratch()), Labels: r.Kind.For(d.Name),
 		Annotations: map[string]string{runAnnotation: runID(d)}, OwnerReferences: []metav1.OwnerReference{owner},
 	}
@@ -67,25 +71,32 @@ func (r *reconciler) source(ctx context.Context, d *databasev1.RestoreDrill) (*d
 
 // volumeIsFree refuses a volume that was kept: a restore leaves its data alone, so the run would prove nothing and then delete it.
 func (r *reconciler) volumeIsFree(ctx context.Context, d *databasev1.RestoreDrill) error {
-	for _, name := range d.Scratch().Instances() {
-		var claim corev1.PersistentVolumeClaim
-		err := r.Get(ctx, client.ObjectKey{Namespace: d.Namespace, Name: name}, &claim)
-		if err == nil && claim.DeletionTimestamp == nil {
-			return outcome.Stall("NameTaken", "the volume claim %s is left from another server; delete it", name)
-		}
-		if client.IgnoreNotFound(err) != nil {
-			return err
-		}
+	claims, err := r.claimsOf(ctx, d.Namespace, d.Scratch())
+	if len(claims) > 0 {
+		return outcome.Stall("NameTaken", "the volume claim %s is left from another server; delete it", claims[0].Name)
 	}
-	return nil
+	return err
 }
 
-func scratchSpec(source *databasev1.Postgresql) databasev1.PostgresqlSpec {
+// claimsOf leaves out those that are being deleted.
+func (r *reconciler) claimsOf(ctx context.Context, namespace string, server databasev1.ServerName) (claims []*corev1.PersistentVolumeClaim, err error) {
+	for _, name := range server.Instances() {
+		claim := &corev1.PersistentVolumeClaim{}
+		if err := r.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, claim); client.IgnoreNotFound(err) != nil {
+			return nil, err
+		} else if err == nil && claim.DeletionTimestamp == nil {
+			claims = append(claims, claim)
+		}
+	}
+	return claims, nil
+}
+
+func scratchSpec(source *databasev1.Postgresql, claims []*corev1.PersistentVolumeClaim) databasev1.PostgresqlSpec {
 	spec, archive := source.Spec, source.Status.Archive
 	return databasev1.PostgresqlSpec{
 		Instances: 1, DeletionPolicy: databasev1.DeletionPolicyDelete,
 		DefaultUser: cmp.Or(spec.DefaultUser, spec.DefaultUserAlias), Image: cmp.Or(source.Status.Image, spec.Image),
-		Storage: spec.Storage, Parameters: spec.Parameters, Resources: spec.Resources, Tolerations: spec.Tolerations,
+		Storage: spec.Storage.ForCopyOf(claims...), Parameters: spec.Parameters, Resources: spec.Resources, Tolerations: spec.Tolerations,
 		Restore: &databasev1.Restore{Source: archive.Destination, BucketAccess: archive.BucketAccess, History: archive.History},
 	}
 }

@@ -21,7 +21,7 @@ import (
 )
 
 const (
-	container  = "pgbouncer"
+	container  = databasev1.PgBouncerContainer
 	uid        = 999
 	scratchDir = "/windlass"
 	// templateAnnotation holds the digest of what the spec says about a pod.
@@ -82,7 +82,7 @@ func podSpec(p *databasev1.Pooler, agentImage, image string) *corev1ac.PodSpecAp
 		WithVolumes(corev1ac.Volume().WithName("scratch").WithEmptyDir(corev1ac.EmptyDirVolumeSource().WithSizeLimit(resource.MustParse("256Mi")))).
 		WithTopologySpreadConstraints(corev1ac.TopologySpreadConstraint().WithMaxSkew(1).WithTopologyKey(corev1.LabelHostname).
 			WithWhenUnsatisfiable(corev1.ScheduleAnyway).WithLabelSelector(metav1ac.LabelSelector().WithMatchLabels(kind.Selector(p.Name)))).
-		WithInitContainers(newContainer("install-agent", agentImage).WithCommand("/postgresql-agent", "install-alone", scratchDir)).
+		WithInitContainers(newContainer(databasev1.InstallContainer, agentImage).WithCommand("/postgresql-agent", "install-alone", scratchDir)).
 		WithContainers(newContainer(container, image).WithCommand(scratchDir+"/postgresql-agent").
 			WithArgs("pool", "--pooler="+p.Name, "--server="+string(p.Spec.Postgresql), "--run-dir="+scratchDir+"/run").
 			WithEnv(

@@ -6,8 +6,10 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	databasev1 "windlass.dev/apis/database/v1"
@@ -27,7 +29,7 @@ func (n arity) split(args []string, kind kinds.Kind) (name string, rest []string
 		return "", nil, fmt.Errorf("give the name of a %s", kind.Kind)
 	}
 	words := 1
-	if _, isKind := kinds.Named(args[0], []kinds.Kind{kind}); isKind && len(args) >= 2+n.least {
+	if _, isKind := kinds.Named(args[0], []kinds.Kind{kind}); isKind && len(args) >= 2+n.least && strings.IndexFunc(strings.TrimSpace(args[1]), unicode.IsLetter) == 0 {
 		words = 2
 	}
 	reference, err := kinds.ParseObject(args[:words], []kinds.Kind{kind})
@@ -71,6 +73,16 @@ func beforeDash(command *cobra.Command, args []string) (own, passed []string) {
 		return args[:dash], args[dash:]
 	}
 	return args, nil
+}
+
+// refuseBlankFlags catches a shell variable that is unset. Left out, --time would restore everything.
+func refuseBlankFlags(command *cobra.Command) (err error) {
+	command.LocalNonPersistentFlags().VisitAll(func(flag *pflag.Flag) {
+		if flag.Changed && strings.TrimSpace(flag.Value.String()) == "" {
+			err = exit.Usage.Errorf("--%s is empty; give a value, or leave it out", flag.Name)
+		}
+	})
+	return err
 }
 
 func parseCount(text, what string) (int32, error) {

@@ -2,12 +2,10 @@ package cli
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/api/equality"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -69,7 +67,7 @@ func (a *app) actionCommand(command *cobra.Command, act action) *cobra.Command {
 }
 
 func untilPlayed(scenario *bitcoinv1.BitcoinScenario) verdict {
-	if item := status.Of(scenario); item.Reason == "InvalidStep" {
+	if item := status.Of(scenario); item.Reason == bitcoinv1.ReasonInvalidStep {
 		return verdict{err: exit.Usage.Errorf("%s", item.Message)}
 	}
 	return untilReady(scenario)
@@ -90,10 +88,9 @@ func (a *app) tidy(ctx context.Context, c *cluster.Cluster, ran *bitcoinv1.Bitco
 }
 
 func spent(scenario, ran *bitcoinv1.BitcoinScenario, now time.Time) bool {
-	ended, over := endOf(scenario)
-	_, awaited := endOf(ran)
+	end, awaited := scenario.End(), ran.End() != nil
 	switch {
-	case !over:
+	case end == nil:
 		return false
 	case scenario.Status.Partition != nil:
 		// Deleting it lifts the partition, unless a later scenario holds the same one.
@@ -101,18 +98,8 @@ func spent(scenario, ran *bitcoinv1.BitcoinScenario, now time.Time) bool {
 	case scenario.UID == ran.UID:
 		return awaited
 	}
-	healed := scenario.Spec.Steps[0].Partition != nil && meta.IsStatusConditionTrue(scenario.Status.Conditions, bitcoinv1.Complete)
-	return healed || now.Sub(ended) > resultsKept
-}
-
-func endOf(scenario *bitcoinv1.BitcoinScenario) (at time.Time, over bool) {
-	index := slices.IndexFunc(scenario.Status.Conditions, func(condition metav1.Condition) bool {
-		return condition.Status == metav1.ConditionTrue && (condition.Type == bitcoinv1.Complete || condition.Type == bitcoinv1.Failed)
-	})
-	if index < 0 {
-		return time.Time{}, false
-	}
-	return scenario.Status.Conditions[index].LastTransitionTime.Time, true
+	healed := scenario.Spec.Steps[0].Partition != nil && end.Type == bitcoinv1.Complete
+	return healed || now.Sub(end.LastTransitionTime.Time) > resultsKept
 }
 
 func addNode(command *cobra.Command, node *bitcoinv1.Ordinal, usage string) {

@@ -7,12 +7,14 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/rand"
 
 	databasev1 "windlass.dev/apis/database/v1"
 	"windlass.dev/tools/kubectl-windlass/internal/cluster"
 	"windlass.dev/tools/kubectl-windlass/internal/exit"
+	"windlass.dev/tools/kubectl-windlass/internal/kinds"
 	"windlass.dev/tools/kubectl-windlass/internal/status"
 )
 
@@ -48,6 +50,9 @@ func (a *app) backupCommand() *cobra.Command {
 		if _, err := backup.Spec.Destination.Parse(); err != nil {
 			return exit.Usage.Errorf("--destination: %w", err)
 		}
+		if err := backupObstacle(ctx, c, pg, backup); err != nil && !options.dryRun {
+			return err
+		}
 		return create(ctx, a, c, options, backup, untilBackedUp, func(backup *databasev1.Backup) string {
 			text := fmt.Sprintf("%s is complete: %s", title(backup), status.BackupFacts(backup))
 			if note := backup.Status.LastSuccess.Note; note != "" {
@@ -56,6 +61,28 @@ func (a *app) backupCommand() *cobra.Command {
 			return text
 		})
 	})
+}
+
+// backupObstacle returns what would keep a new Backup waiting for ever.
+func backupObstacle(ctx context.Context, c *cluster.Cluster, pg *databasev1.Postgresql, wanted *databasev1.Backup) error {
+	if pg.Spec.Hibernate {
+		return errHibernates(pg)
+	}
+	if archive := pg.Status.Archive; archive == nil || archive.History != "" {
+		return nil
+	}
+	// Until a destination has worked, the oldest unfinished Backup chooses it.
+	answer := c.Ask(ctx, cluster.Query{Kind: kinds.Backup})
+	for _, object := range answer.Objects {
+		other := object.(*databasev1.Backup)
+		ended := meta.IsStatusConditionTrue(other.Status.Conditions, databasev1.ConditionComplete) ||
+			meta.IsStatusConditionTrue(other.Status.Conditions, databasev1.ConditionFailed)
+		differs := other.Spec.Destination.Normal() != wanted.Spec.Destination.Normal() || other.Spec.BucketAccess != wanted.Spec.BucketAccess
+		if other.Spec.Postgresql == wanted.Spec.Postgresql && !ended && differs {
+			return fmt.Errorf("%s is still trying another destination or other Secrets; edit it, or delete it first", title(other))
+		}
+	}
+	return answer.Err
 }
 
 func untilBackedUp(backup *databasev1.Backup) verdict {

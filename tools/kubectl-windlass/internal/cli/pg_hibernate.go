@@ -2,6 +2,8 @@ package cli
 
 import (
 	"context"
+	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -13,11 +15,18 @@ import (
 
 func (a *app) hibernateCommand() *cobra.Command {
 	command := &cobra.Command{Use: "hibernate SERVER", Short: "Stop every pod and keep the data, until pg resume"}
-	return a.settingHibernate(command, true, "hibernates", func(pg *databasev1.Postgresql) verdict {
-		v := untilReady(pg)
-		v.done = status.Of(pg).Reason == "Hibernated"
-		return v
-	})
+	return a.settingHibernate(command, true, "hibernates", untilStopped)
+}
+
+// untilStopped takes no stall for a failure. A server stops in spite of one, which then hides the reason Hibernated.
+func untilStopped(pg *databasev1.Postgresql) verdict {
+	item := status.Of(pg)
+	running := slices.ContainsFunc(pg.Status.Instances, func(instance databasev1.InstanceStatus) bool { return instance.Node != "" })
+	return verdict{done: item.Reason == databasev1.ReasonHibernated || item.Stalled && !running, state: item.Message}
+}
+
+func errHibernates(pg *databasev1.Postgresql) error {
+	return fmt.Errorf("%s hibernates; start it with pg resume first", title(pg))
 }
 
 func (a *app) resumeCommand() *cobra.Command {

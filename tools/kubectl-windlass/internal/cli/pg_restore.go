@@ -4,12 +4,16 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	databasev1 "windlass.dev/apis/database/v1"
+	"windlass.dev/operators/kit/labels"
 	"windlass.dev/tools/kubectl-windlass/internal/cluster"
 	"windlass.dev/tools/kubectl-windlass/internal/exit"
 	"windlass.dev/tools/kubectl-windlass/internal/kinds"
@@ -63,6 +67,9 @@ func (a *app) restoreCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		if err := refuseKeptData(ctx, c, name); err != nil && !o.dryRun {
+			return err
+		}
 		pg := &databasev1.Postgresql{ObjectMeta: metav1.ObjectMeta{Namespace: c.Namespace, Name: name}, Spec: spec}
 		return create(ctx, a, c, o.creation, pg, untilRestored, func(pg *databasev1.Postgresql) string {
 			if restored := pg.Status.Restore; restored != nil && restored.Time != nil {
@@ -88,10 +95,7 @@ func (o *restoreOptions) spec(ctx context.Context, c *cluster.Cluster) (spec dat
 		return spec, exit.Usage.Errorf("--source: %w", err)
 	}
 	if !o.size.IsZero() {
-		spec.Storage.Size = &o.size.Quantity
-		if limit := spec.Storage.MaxSize; limit != nil && limit.Cmp(o.size.Quantity) < 0 {
-			spec.Storage.MaxSize = nil
-		}
+		spec.Storage = spec.Storage.WithSize(o.size.Quantity)
 	}
 	spec.Instances, spec.Restore = o.instances, &restore
 	return spec, nil
@@ -107,6 +111,8 @@ func (o *restoreOptions) copyOf(ctx context.Context, c *cluster.Cluster, restore
 	switch archive := source.Status.Archive; {
 	case err != nil:
 		return spec, err
+	case o.live && source.Spec.Hibernate:
+		return spec, errHibernates(&source)
 	case o.live:
 		restore.Postgresql = databasev1.ObjectName(source.Name)
 	case archive == nil || archive.Window == nil:
@@ -114,11 +120,33 @@ func (o *restoreOptions) copyOf(ctx context.Context, c *cluster.Cluster, restore
 	default:
 		restore.Source, restore.History, restore.BucketAccess = archive.Destination, cmp.Or(restore.History, archive.History), o.accessOver(archive.BucketAccess)
 	}
+	claims, err := claimsOf(ctx, c, source.Name)
 	theirs := source.Spec
 	return databasev1.PostgresqlSpec{
-		DefaultUser: cmp.Or(theirs.DefaultUser, theirs.DefaultUserAlias), Image: theirs.Image, Storage: theirs.Storage,
+		DefaultUser: cmp.Or(theirs.DefaultUser, theirs.DefaultUserAlias), Image: theirs.Image, Storage: theirs.Storage.ForCopyOf(claims...),
 		Parameters: theirs.Parameters, AccessRules: theirs.AccessRules, Resources: theirs.Resources, Tolerations: theirs.Tolerations,
-	}, nil
+	}, err
+}
+
+// refuseKeptData guards against a name whose volumes exist: a restore leaves their data as it is.
+func refuseKeptData(ctx context.Context, c *cluster.Cluster, name string) error {
+	claims, err := claimsOf(ctx, c, name)
+	if len(claims) > 0 {
+		return fmt.Errorf("the volume claim %s holds the data of a server named %s, and a restore replaces no data; choose another name, "+
+			"or delete that server and its kept claims", claims[0].Name, name)
+	}
+	return err
+}
+
+func claimsOf(ctx context.Context, c *cluster.Cluster, server string) (claims []*corev1.PersistentVolumeClaim, err error) {
+	selector := labels.Kind{Name: databasev1.PostgresqlLabel}.Selector(server)
+	answer := c.Ask(ctx, cluster.Query{Kind: kinds.Claim, Labels: client.MatchingLabels(selector)})
+	for _, object := range answer.Objects {
+		if slices.Contains(databasev1.ServerName(server).Instances(), object.GetName()) {
+			claims = append(claims, object.(*corev1.PersistentVolumeClaim))
+		}
+	}
+	return claims, answer.Err
 }
 
 func untilRestored(pg *databasev1.Postgresql) verdict {

@@ -102,7 +102,7 @@ func untilSwitched(former, target string) func(*databasev1.Postgresql) verdict {
 // watchForRefusal listens for the event with which the operator turns a request down.
 // For a user who may not read events, a refusal is a timeout.
 func watchForRefusal(ctx context.Context, c *cluster.Cluster, asked *databasev1.Postgresql, refuse context.CancelCauseFunc) {
-	query := cluster.Query{Kind: kinds.Event, Fields: fields.Set{"involvedObject.uid": string(asked.UID), "reason": "RequestRefused"}}
+	query := cluster.Query{Kind: kinds.Event, Fields: fields.Set{"involvedObject.uid": string(asked.UID), "reason": databasev1.ReasonRequestRefused}}
 	_ = c.Follow(ctx, query, func(events []client.Object) (bool, error) {
 		for _, object := range events {
 			event := object.(*corev1.Event)

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"testing"
 
+	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 
 	databasev1 "windlass.dev/apis/database/v1"
@@ -129,6 +130,7 @@ func TestReportHoldsNoSecret(t *testing.T) {
 	s.setStatus(&databasev1.Migration{}, "schema", `{applied: 0, pending: 1, failure: {file: 001_a.sql, line: 1, message: near hush-failure},
   conditions: [`+condition("Ready", "False", "Failed", "at hush-condition")+`]}`)
 	s.setStatus(&databasev1.RestoreDrill{}, "drill", `{lastRun: {number: 1, startedAt: "2020-01-01T00:00:00.000000Z", failure: got hush-row}}`)
+	s.setStatus(&corev1.Pod{}, "net-btc-0", `{containerStatuses: [{name: sidecar, lastState: {terminated: {exitCode: 1, message: hush-last-words}}}]}`)
 
 	path := filepath.Join(t.TempDir(), "report.tar.gz")
 	s.expect("report --file="+path, exit.OK, "Wrote")

@@ -109,6 +109,9 @@ func group(name, short string, commands ...*cobra.Command) *cobra.Command {
 func (a *app) run(body func(ctx context.Context, c *cluster.Cluster, args []string) error) func(*cobra.Command, []string) error {
 	return func(command *cobra.Command, args []string) error {
 		a.started = true
+		if err := refuseBlankFlags(command); err != nil {
+			return err
+		}
 		c, err := a.connect()
 		if err != nil {
 			return err

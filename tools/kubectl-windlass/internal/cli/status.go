@@ -96,6 +96,7 @@ func (a *app) look(ctx context.Context, c *cluster.Cluster, reference kinds.Refe
 
 func (v *view) render() (text string, ready bool, err error) {
 	summary := status.Summarize(v.asked.Objects(), v.related.Objects())
+	summary.Ready = summary.Ready && len(v.asked.Objects()) > 0
 	// What a user may not see is not their concern, but a kind that cannot be listed is in trouble.
 	for _, failure := range v.asked.Failures() {
 		summary.Ready = summary.Ready && exit.Of(failure.Err) == exit.Forbidden
@@ -118,6 +119,9 @@ func (v *view) show() error {
 	}
 	if _, err := fmt.Fprint(v.Out, text); err != nil || ready {
 		return err
+	}
+	if len(v.asked.Objects()) == 0 && len(v.asked.Failures()) == 0 {
+		return exit.NotFound
 	}
 	return exit.Failed
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"slices"
 	"sync"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -28,6 +29,8 @@ type Cluster struct {
 	Clientset kubernetes.Interface
 	// Namespace is empty for all namespaces.
 	Namespace string
+	// Patience is how long a watch tries to reach the API server again. It outlasts a restart.
+	Patience time.Duration
 
 	config *rest.Config
 }
@@ -39,7 +42,7 @@ func New(config *rest.Config, namespace string) (*Cluster, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Cluster{Namespace: namespace, config: config}
+	c := &Cluster{Namespace: namespace, Patience: 30 * time.Second, config: config}
 	if c.Clientset, err = kubernetes.NewForConfigAndClient(config, shared); err != nil {
 		return nil, err
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -43,10 +44,23 @@ func (c *Cluster) followOnce(ctx context.Context, query Query, see func([]client
 	for _, object := range first.Objects {
 		objects[object.GetUID()] = object
 	}
+	// The library would retry in silence for ever.
+	ctx, giveUp := context.WithCancelCause(ctx)
+	defer giveUp(nil)
+	var lostAt time.Time
 	source := &cache.ListWatch{WatchFuncWithContext: func(ctx context.Context, raw metav1.ListOptions) (watch.Interface, error) {
 		options := c.options(query)
 		options.Raw = &raw
-		return c.Watch(ctx, query.Kind.NewList(), options)
+		watcher, err := c.Watch(ctx, query.Kind.NewList(), options)
+		switch {
+		case err == nil:
+			lostAt = time.Time{}
+		case lostAt.IsZero():
+			lostAt = time.Now()
+		case time.Since(lostAt) > c.Patience:
+			giveUp(exit.Unreachable.Errorf("the cluster has not answered for %s: %v", c.Patience, err))
+		}
+		return watcher, err
 	}}
 	_, err := watchtools.Until(ctx, first.resourceVersion, source, func(event watch.Event) (bool, error) {
 		switch object, _ := event.Object.(client.Object); event.Type {
@@ -59,6 +73,9 @@ func (c *Cluster) followOnce(ctx context.Context, query Query, see func([]client
 		}
 		return see(slices.Collect(maps.Values(objects)))
 	})
+	if err != nil && ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
 	return err
 }
 

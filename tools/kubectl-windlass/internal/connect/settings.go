@@ -4,13 +4,13 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"net/url"
 	"os"
 	"path/filepath"
 	"regexp"
 	"strconv"
 	"strings"
 
+	"windlass.dev/apis/values"
 	"windlass.dev/tools/kubectl-windlass/internal/terminal"
 )
 
@@ -53,13 +53,13 @@ func (t *Target) Settings(folder string, port int, showPassword bool) (Settings,
 	var stored string
 	if t.port == postgresPort {
 		s.PasswordFile, stored = filepath.Join(folder, "pgpass"), fmt.Sprintf("*:*:*:%s:%s\n", pgpassEscapes.Replace(s.Username), pgpassEscapes.Replace(password))
-		login, query := escape(s.Username), "sslmode=verify-full&sslrootcert="+escapePath(s.CAFile)
+		login, query := values.EscapeInURI(s.Username), "sslmode=verify-full&sslrootcert="+escapePath(s.CAFile)
 		if showPassword {
-			login += ":" + escape(password)
+			login += ":" + values.EscapeInURI(password)
 		} else {
 			query += "&passfile=" + escapePath(s.PasswordFile)
 		}
-		s.URL = fmt.Sprintf("postgresql://%s@%s/%s?%s", login, address, escape(s.Database), query)
+		s.URL = fmt.Sprintf("postgresql://%s@%s/%s?%s", login, address, values.EscapeInURI(s.Database), query)
 		s.Example = "psql " + shellWord(s.URL)
 	} else {
 		s.PasswordFile, stored = filepath.Join(folder, "curlrc"), fmt.Sprintf("user = \"%s\"\n", curlEscapes.Replace(s.Username+":"+password))
@@ -100,10 +100,7 @@ func (s Settings) String() string {
 	return table.String() + "\n" + terminal.Clean(s.Example)
 }
 
-// escape leaves only letters, digits and -._~, since drivers disagree on what else may stand bare.
-func escape(text string) string { return strings.ReplaceAll(url.QueryEscape(text), "+", "%20") }
-
-func escapePath(path string) string { return strings.ReplaceAll(escape(path), "%2F", "/") }
+func escapePath(path string) string { return strings.ReplaceAll(values.EscapeInURI(path), "%2F", "/") }
 
 func shellWord(text string) string {
 	if plainWord.MatchString(text) {

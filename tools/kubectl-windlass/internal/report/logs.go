@@ -12,6 +12,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	databasev1 "windlass.dev/apis/database/v1"
 	"windlass.dev/tools/kubectl-windlass/internal/terminal"
 )
 
@@ -63,7 +64,7 @@ func (r *collector) addLog(ctx context.Context, pod *corev1.Pod, container strin
 		r.omit(name, err)
 		return err
 	}
-	text := r.cleanLog(string(content), container == "postgres")
+	text := r.cleanLog(string(content), container == databasev1.PostgresContainer)
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.bundle.Files[name] = text
@@ -81,12 +82,13 @@ func (s *scrubber) cleanLog(log string, ofPostgres bool) string {
 func withholdSQL(log string) string {
 	var kept strings.Builder
 	for line := range strings.Lines(log) {
+		// PostgreSQL starts each further line of a message with a tab.
+		if strings.HasPrefix(line, "\t") {
+			continue
+		}
 		parts := postgresLine.FindStringSubmatch(line)
 		if parts == nil {
-			// PostgreSQL starts each further line of a message with a tab.
-			if !strings.HasPrefix(line, "\t") {
-				kept.WriteString(line)
-			}
+			kept.WriteString(line)
 			continue
 		}
 		session, severity, message := parts[2], parts[3], parts[4]

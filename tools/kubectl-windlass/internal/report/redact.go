@@ -59,6 +59,7 @@ func (s *scrubber) redact(object client.Object) {
 		o.Data = nil
 	case *corev1.Pod:
 		s.redactPod(o.Labels, &o.Spec)
+		redactLastWords(o.Status)
 	case *appsv1.Deployment:
 		redactMetadata(&o.Spec.Template)
 		s.redactPod(o.Labels, &o.Spec.Template.Spec)
@@ -149,7 +150,21 @@ func (s *scrubber) redactArguments(arguments []string) {
 
 // ownContainer tells Windlass's containers from those that another controller has put into a pod.
 func ownContainer(podLabels map[string]string, name string) bool {
-	return slices.Contains([]string{"postgres", "pgbouncer", "node", "install-agent", "export-old", podLabels[labels.Name]}, name)
+	return slices.Contains([]string{
+		databasev1.PostgresContainer, databasev1.PgBouncerContainer, databasev1.InstallContainer, databasev1.ExportContainer,
+		bitcoinv1.NodeContainer, bitcoinv1.InstallContainer, podLabels[labels.Name],
+	}, name)
+}
+
+// redactLastWords withholds termination messages, which the kubelet fills with the raw end of a log.
+func redactLastWords(status corev1.PodStatus) {
+	for _, container := range slices.Concat(status.InitContainerStatuses, status.ContainerStatuses, status.EphemeralContainerStatuses) {
+		for _, ended := range []*corev1.ContainerStateTerminated{container.State.Terminated, container.LastTerminationState.Terminated} {
+			if ended != nil && ended.Message != "" {
+				ended.Message = withheld
+			}
+		}
+	}
 }
 
 func (s *scrubber) redactPod(podLabels map[string]string, spec *corev1.PodSpec) {

@@ -13,6 +13,8 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+
+	"windlass.dev/apis/values"
 )
 
 const (
@@ -58,7 +60,7 @@ func (s *scrubber) learn(value string) {
 	quoted := strconv.Quote(value)
 	for _, spelling := range []string{
 		value, string(inJSON[1 : len(inJSON)-1]), quoted[1 : len(quoted)-1], strings.ReplaceAll(value, "'", "''"),
-		url.QueryEscape(value), strings.ReplaceAll(url.QueryEscape(value), "+", "%20"), base64.RawStdEncoding.EncodeToString([]byte(value)),
+		url.QueryEscape(value), values.EscapeInURI(value), base64.RawStdEncoding.EncodeToString([]byte(value)),
 	} {
 		s.lengths[spelling] = len(value)
 	}
@@ -82,9 +84,9 @@ func (s *scrubber) learnSecret(secret *corev1.Secret) {
 func (s *scrubber) learnQuery(query string) {
 	s.learn(query)
 	parameters, _ := url.ParseQuery(query) // It returns the valid ones all the same.
-	for name, values := range parameters {
+	for name, given := range parameters {
 		if name != "region" {
-			s.learn(values[0])
+			s.learn(given[0])
 		}
 	}
 }

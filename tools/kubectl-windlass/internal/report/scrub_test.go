@@ -18,6 +18,7 @@ func TestCleanLog(t *testing.T) {
 		at + "two\nlines@app STATEMENT:  SELECT 'a'\n":                                    at + "two\nlines@app STATEMENT:  [withheld]\n",
 		at + "@ DETAIL:  Failed process was running: SELECT 'a'\n":                        at + "@ DETAIL:  [withheld]\n",
 		at + "@ LOG:  parameter \"app.key\" changed to \"a\"\n":                           at + "@ LOG:  parameter \"app.key\" [withheld]\n",
+		"\tVALUES ('token', 'x ERROR:  y')\n":                                             "",
 		"\tthe tail of a statement\n":                                                     "",
 		`{"error":"it's \"p@ss\" word"} it%27s%20%22p%40ss%22%20word it''s "p@ss" word`:   `{"error":"[withheld]"} [withheld] [withheld]`,
 		"short and longer, c2hvcnQ":                                                       "[withheld], [withheld]",
