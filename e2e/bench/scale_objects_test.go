@@ -33,19 +33,16 @@ var (
 // TestScaleObjects gives each operator, as a process, an API server of its own that has no nodes, and all servers in one namespace.
 // No pod runs, so each gets as far as a server's first pod or Job, with all that comes before.
 func TestScaleObjects(t *testing.T) {
-	if !*alone && (*peerProgram == "" || *peerManifest == "") {
-		t.Fatal("give -peer-program and -peer-manifest, or -alone")
-	}
 	figures := &sheet{T: t, name: "scale-objects"}
 	t.Run(windlass.name, func(t *testing.T) {
 		o := startControlPlane(t, windlass, harness.RepositoryPath(t, "deploy/charts/postgresql/generated/crds"))
 		o.start(exec.Command(harness.BuildOperator(t, "postgresql"), "--agent-image=none", "--leader-elect=false", "--health-address=0", "--metrics-address="+o.address))
 		o.measure(figures, metav1.TypeMeta{APIVersion: "v1", Kind: "Pod"})
 	})
-	if *alone {
-		return
-	}
 	t.Run(peer.name, func(t *testing.T) {
+		if *alone || *peerProgram == "" || *peerManifest == "" {
+			t.Skip("the peer needs -peer-program and -peer-manifest")
+		}
 		o := startControlPlane(t, peer, *peerManifest)
 		// It insists on serving its webhooks, but none is registered.
 		serving := &envtest.WebhookInstallOptions{}
@@ -142,6 +139,10 @@ func (o *loneOperator) measure(figures *sheet, workload metav1.TypeMeta) {
 		figures.add(o.name, row{Name: fmt.Sprint("Operator's memory at ", count), Unit: "MiB", Target: 1. / 2}, used.residentMiB)
 	}
 	if o.name == windlass.name {
+		// Four times the count at four times the cost is linear. The fifth is for noise.
+		for _, format := range []string{"%d reconciled", "Operator's CPU until %d", "Operator's memory at %d"} {
+			figures.compare(fmt.Sprintf(format, *objects), fmt.Sprintf(format, *objects/4), 5)
+		}
 		o.awaitStatuses()
 	}
 	time.Sleep(*idle / 2) // Events are sent a little later.

@@ -14,6 +14,8 @@ type sheet struct {
 	*testing.T
 	name string
 	rows []row
+	// comparisons are lines under the table.
+	comparisons string
 }
 
 // add adds a run to the row of that name, and writes the report so far.
@@ -25,7 +27,21 @@ func (s *sheet) add(series string, r row, value float64) {
 	}
 	s.rows[index].Runs[series] = append(s.rows[index].Runs[series], value)
 	s.Logf("%s %s, %s: %.2f %s", time.Now().Format(time.TimeOnly), r.Name, series, value, r.Unit)
-	writeReport(s.T, s.name, s.rows, map[string]string{".md": s.table()})
+	s.write()
+}
+
+// compare gives a verdict on the ratio of two of Windlass's own rows.
+func (s *sheet) compare(name, baseline string, target float64) {
+	median := func(name string) float64 {
+		return s.rows[slices.IndexFunc(s.rows, func(r row) bool { return r.Name == name })].median(windlass.name)
+	}
+	ratio := median(name) / median(baseline)
+	s.comparisons += fmt.Sprintf("\n%q is %.2f times %q: ≤ %.2f %s\n", name, ratio, baseline, target, verdicts[ratio <= target])
+	s.write()
+}
+
+func (s *sheet) write() {
+	writeReport(s.T, s.name, s.rows, map[string]string{".md": s.table() + s.comparisons})
 }
 
 // addWrites takes a write at rest by Windlass for a wrong result.

@@ -35,12 +35,15 @@ func TestScaleServers(t *testing.T) {
 		f := fleet{s}
 		f.restartOperator()
 		figures.add(s.name, row{Name: "Operator's memory, no server", Unit: "MiB"}, f.usage().residentMiB)
+		var steps []string
 		for step := range 3 {
 			from, to := *servers*step/3, *servers*(step+1)/3
-			figures.add(s.name, row{Name: fmt.Sprintf("Servers %d to %d ready", from+1, to), Unit: "s"}, f.grow(from, to).Seconds())
+			steps = append(steps, fmt.Sprintf("Servers %d to %d ready", from+1, to))
+			figures.add(s.name, row{Name: steps[step], Unit: "s"}, f.grow(from, to).Seconds())
 			figures.add(s.name, row{Name: fmt.Sprintf("Operator's memory, %d servers", to), Unit: "MiB", Target: 1}, f.usage().residentMiB)
 		}
 		if s.name == windlass.name {
+			figures.compare(steps[2], steps[0], 1.5)
 			f.AssertAtRest(time.Second)
 		}
 		versions, before := f.ResourceVersions(), f.usage()
@@ -141,7 +144,8 @@ func (f fleet) measureFreshness(figures *sheet) {
 			figures.add(f.name, row{Name: name, Unit: "s"}, took.Seconds())
 		}
 	}
-	measure("A parameter's change to Ready")
+	healthy, hung := "A parameter's change to Ready", fmt.Sprintf("The same with %d others hung", *servers-half)
+	measure(healthy)
 	var heals []faults.Heal
 	for number := half; number < *servers; number++ {
 		var pod corev1.Pod
@@ -151,7 +155,8 @@ func (f fleet) measureFreshness(figures *sheet) {
 	for number := half; number < *servers; number++ {
 		f.WaitCondition(&databasev1.Postgresql{}, serverName(number), "Ready", metav1.ConditionFalse)
 	}
-	measure(fmt.Sprintf("The same with %d others hung", len(heals)))
+	measure(hung)
+	figures.compare(hung, healthy, 1.25)
 	for _, heal := range heals {
 		heal()
 	}
