@@ -168,7 +168,7 @@ func (k *killer) ambush(api http.Handler) http.HandlerFunc {
 			time.AfterFunc(l.delay, l.kill)
 			api.ServeHTTP(answer, request)
 		default:
-			if l.moment != beforeWrite {
+			if l.moment == beforeAnswer {
 				api.ServeHTTP(httptest.NewRecorder(), request)
 			}
 			l.kill()
