@@ -181,10 +181,14 @@ func (j monitoringJourney) checkAlerts(s *harness.Scope) {
 			}
 		}
 	}
-	// The namespace does not allow Monkeys. Nothing else in it is wrong, the partition included.
+	// The namespace does not allow Monkeys. Nothing else in it is wrong, the partition included. A volume on kind is
+	// as full as the machine's disk.
 	s.Eventually("one pending alert", time.Minute, func() error {
-		return errors.Join(
-			j.hasData(s, fmt.Sprintf(`ALERTS{namespace=%q, alertname="WindlassChaosResourceStalled", name="barred"}`, s.Namespace)),
-			j.hasData(s, fmt.Sprintf(`count(ALERTS{namespace=%q}) == 1`, s.Namespace)))
+		others, _, err := j.prometheus.Query(s.Context(),
+			fmt.Sprintf(`ALERTS{namespace=%q, name!="barred", alertname!="WindlassPostgresqlDiskFilling"}`, s.Namespace), time.Time{})
+		if err == nil && others.String() != "" {
+			err = fmt.Errorf("there are also %s", others)
+		}
+		return errors.Join(err, j.hasData(s, fmt.Sprintf(`ALERTS{namespace=%q, alertname="WindlassChaosResourceStalled", name="barred"}`, s.Namespace)))
 	})
 }
