@@ -28,6 +28,8 @@ var (
 	objects      = flag.Int("objects", 1000, "servers on an API server without nodes, reached by way of a quarter and a half")
 	peerProgram  = flag.String("peer-program", "", "CloudNativePG's operator/manager_<architecture>, for ScaleObjects")
 	peerManifest = flag.String("peer-manifest", "", "its release's manifest")
+	// Without nodes its Jobs never end, and it polls each every second, which leaves it ever less time for new servers.
+	peerStep = flag.Duration("peer-step", time.Minute, "how long it gets for each step; its memory is then a lower bound")
 )
 
 // TestScaleObjects gives each operator, as a process, an API server of its own that has no nodes, and all servers in one namespace.
@@ -123,20 +125,25 @@ func (o *loneOperator) measure(figures *sheet, workload metav1.TypeMeta) {
 	for _, count := range []int{*objects / 4, *objects / 2, *objects} {
 		began := time.Now()
 		inParallel(o.Scope, count-existing, func(i int) error { return o.TryApply(o.manifest(serverName(existing+i), spec)) })
+		reconciled := 0
 		o.Eventually("a "+workload.Kind+" for each server", 5*harness.Patience, func() error {
 			// A page of one item costs the API server little, and comes with the count of the rest.
 			list := &metav1.PartialObjectMetadataList{TypeMeta: workload}
 			o.Must(o.Client.List(o.Context(), list, client.Limit(1)))
-			if found := len(list.Items) + int(ptr.Deref(list.RemainingItemCount, 0)); found != count {
-				return fmt.Errorf("there are %d", found)
+			reconciled = len(list.Items) + int(ptr.Deref(list.RemainingItemCount, 0))
+			if reconciled == count || o.name == peer.name && time.Since(began) > *peerStep {
+				return nil
 			}
-			return nil
+			return fmt.Errorf("there are %d", reconciled)
 		})
 		took, existing = took+time.Since(began), count
 		used := o.usage()
-		figures.add(o.name, row{Name: fmt.Sprint(count, " reconciled"), Unit: "s"}, took.Seconds())
+		figures.add(o.name, row{Name: fmt.Sprint("Servers reconciled, of ", count)}, float64(reconciled))
+		if reconciled == count {
+			figures.add(o.name, row{Name: fmt.Sprint(count, " reconciled"), Unit: "s"}, took.Seconds())
+		}
 		figures.add(o.name, row{Name: fmt.Sprint("Operator's CPU until ", count), Unit: "s"}, used.cpuSeconds)
-		figures.add(o.name, row{Name: fmt.Sprint("Operator's memory at ", count), Unit: "MiB", Target: 1. / 2}, used.residentMiB)
+		figures.add(o.name, row{Name: fmt.Sprint("Operator's memory at ", count), Unit: "MiB", Target: 1}, used.residentMiB)
 	}
 	if o.name == windlass.name {
 		// Four times the count at four times the cost is linear. The fifth is for noise.
@@ -149,7 +156,7 @@ func (o *loneOperator) measure(figures *sheet, workload metav1.TypeMeta) {
 	before := o.usage()
 	time.Sleep(*idle)
 	used := o.usage().since(before)
-	figures.add(o.name, row{Name: "Operator's memory at rest", Unit: "MiB", Target: 1. / 2}, used.residentMiB)
+	figures.add(o.name, row{Name: "Operator's memory at rest", Unit: "MiB", Target: 1}, used.residentMiB)
 	figures.add(o.name, row{Name: "Operator's CPU at rest", Unit: "ms/s"}, used.cpuSeconds*1000/idle.Seconds())
 	figures.addWrites(o.name, fmt.Sprint("Requests that write in ", *idle, " at rest"), used.writes)
 }
