@@ -167,10 +167,10 @@ func (k *killer) ambush(api http.Handler) http.HandlerFunc {
 		case l.moment == soonAfter:
 			time.AfterFunc(l.delay, l.kill)
 			api.ServeHTTP(answer, request)
-		default:
-			if l.moment == beforeAnswer {
-				api.ServeHTTP(httptest.NewRecorder(), request)
-			}
+		case l.moment == beforeAnswer:
+			api.ServeHTTP(httptest.NewRecorder(), request)
+			fallthrough
+		case l.moment == beforeWrite:
 			l.kill()
 			_, _ = io.Copy(io.Discard, request.Body) // Only then does the server notice that the connection has ended.
 			<-request.Context().Done()
