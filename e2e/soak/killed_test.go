@@ -26,11 +26,12 @@ const creating, changing, abandoning, deleting = "create", "change", "abandon", 
 func TestKilledOperatorsLeaveNothingAndRepeatNothing(t *testing.T) {
 	for _, operator := range []struct {
 		component string
-		stride    float64
+		// stride must leave room for the writes of a restart, or no work gets done between kills.
+		stride float64
 		// prepare returns a round, whose resources all have names that begin with name.
 		prepare func(*killer) (round func(name string))
 	}{
-		{"postgresql", 3, postgresqlRounds}, {"bitcoin-network", 1.5, bitcoinRounds}, {"library", 3, libraryRounds}, {"chaos", 1.5, chaosRounds},
+		{"postgresql", 4, postgresqlRounds}, {"bitcoin-network", 3, bitcoinRounds}, {"library", 3, libraryRounds}, {"chaos", 1.5, chaosRounds},
 	} {
 		t.Run(operator.component, func(t *testing.T) {
 			t.Parallel()
