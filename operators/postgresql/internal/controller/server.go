@@ -94,18 +94,6 @@ func (r *reconciler) observe(ctx context.Context, s *server) error {
 	return nil
 }
 
-func named[T any, O interface {
-	*T
-	client.Object
-}](items []T, name string) O {
-	for index := range items {
-		if item := O(&items[index]); item.GetName() == name {
-			return item
-		}
-	}
-	return nil
-}
-
 // primary returns the instance that answers queries and takes clients as the primary, if one does.
 func (s *server) primary() *instance {
 	for index := range s.instances {

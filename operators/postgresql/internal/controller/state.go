@@ -44,7 +44,9 @@ func (r *reconciler) adoptState(ctx context.Context, s *server, exists bool) err
 	}
 	blank := protocol.Record{Blank: rand.Text()}
 	for index, name := range s.Names().Instances() {
-		if claim := named(claims.Items, name); claim != nil && claim.DeletionTimestamp == nil {
+		if slices.ContainsFunc(claims.Items, func(claim corev1.PersistentVolumeClaim) bool {
+			return claim.Name == name && claim.DeletionTimestamp == nil
+		}) {
 			blank.Await = append(blank.Await, index+1)
 		}
 	}
